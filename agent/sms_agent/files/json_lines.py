@@ -1,0 +1,102 @@
+"""The columns of JSON Lines. A nested field is named by its dotted path."""
+
+import json
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from operator import attrgetter
+from typing import Any
+
+import msgspec
+
+from sms_agent.files.layout import LayoutFinder
+from sms_agent.files.options import FileError
+from sms_agent.files.source import Block
+from sms_agent.files.summary import FileSummary
+from sms_agent.files.tables import EMPTY, Columns
+
+SAMPLE_LINES = 200
+Path = tuple[str, ...]
+
+
+def looks_like_json(lines: list[str]) -> bool:
+    top = [line.strip() for line in lines[:20] if line.strip()]
+    if top and (top[0] in ("[", "{") or top[0].replace(" ", "").startswith('[{"')):
+        return True
+    return 2 * sum(line.replace(" ", "").startswith('{"') for line in top) >= max(len(top), 1)
+
+
+def json_columns(
+    sample: Block, blocks: Iterable[Block], finder: LayoutFinder, summary: FileSummary
+) -> Iterator[Columns]:
+    paths = _find_paths(sample, finder, summary)
+    keys = {role: path[0] for role, path in paths.items()}
+    attributes = {key: f"field{index}" for index, key in enumerate(dict.fromkeys(keys.values()))}
+    record = msgspec.defstruct(
+        "Record",
+        [(attribute, Any, None) for attribute in attributes.values()],
+        rename={attribute: key for key, attribute in attributes.items()},
+        gc=False,
+    )
+    decode = msgspec.json.Decoder(record).decode
+    for first, lines in blocks:
+        try:
+            records = list(map(decode, lines))
+        except (msgspec.DecodeError, RecursionError):
+            numbers, objects = _parse_each(Block(first, lines), summary)
+            values = {role: [item.get(key) for item in objects] for role, key in keys.items()}
+        else:
+            numbers = list(range(first, first + len(lines)))
+            values = {role: list(map(attrgetter(attributes[key]), records)) for role, key in keys.items()}
+        yield Columns(numbers, {role: _cells(values[role], path[1:]) for role, path in paths.items()})
+
+
+def _find_paths(sample: Block, finder: LayoutFinder, summary: FileSummary) -> dict[str, Path]:
+    top = Block(1, [line for line in sample.lines if line.strip()][:SAMPLE_LINES])
+    objects = _parse_each(top, FileSummary(""))[1]
+    if not objects or top.lines[0].lstrip().startswith("["):
+        raise FileError(
+            "this is not JSON Lines, which has one whole object on each line. "
+            "If it is one JSON array, convert it with: jq -c '.[]'"
+        )
+    flat = [dict(_flatten(item, ())) for item in objects]
+    paths = list(dict.fromkeys(path for item in flat for path in item))
+    rows = [[as_cell(item.get(path)) for path in paths] for item in flat]
+    layout = finder.find(rows, header=[".".join(path) for path in paths])
+    summary.columns = layout.describe()
+    return {role: paths[column] for role, column in layout.columns.items()}
+
+
+def _flatten(item: dict[str, Any], above: Path) -> Iterator[tuple[Path, Any]]:
+    for key, value in item.items():
+        if isinstance(value, dict) and len(above) < 5:
+            yield from _flatten(value, (*above, key))
+        else:
+            yield (*above, key), value
+
+
+def _parse_each(block: Block, summary: FileSummary) -> tuple[list[int], list[dict[str, Any]]]:
+    """The slow way, which accounts for each bad line and accepts half of an emoji."""
+    numbers, objects = [], []
+    for number, line in enumerate(block.lines, block.first_line):
+        item = None
+        with suppress(ValueError, RecursionError):
+            item = json.loads(line.strip("\ufeff \t\r,"), strict=False)
+        if isinstance(item, dict):
+            numbers.append(number)
+            objects.append(item)
+        else:
+            summary.skip("not a JSON object" if line.strip() else EMPTY, number)
+    return numbers, objects
+
+
+def _cells(values: list[Any], path: Path) -> list[str]:
+    for key in path:
+        values = [value.get(key) if isinstance(value, dict) else None for value in values]
+    return values if set(map(type, values)) == {str} else list(map(as_cell, values))
+
+
+def as_cell(value: object) -> str:
+    """A typed value as a CSV would hold it."""
+    if value is None or isinstance(value, dict | list):
+        return ""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)

@@ -1,0 +1,69 @@
+"""From a table's rows to the columns that matter."""
+
+from collections.abc import Iterator, Sequence
+from itertools import chain
+from operator import itemgetter
+from typing import NamedTuple
+
+from sms_agent.files.delimited import Rows
+from sms_agent.files.layout import Layout, LayoutFinder, filled_width
+from sms_agent.files.options import FileError
+from sms_agent.files.summary import FileSummary
+
+EMPTY = "empty"
+SPILLED = "text that spilled into further columns was joined again"
+
+
+class Columns(NamedTuple):
+    """What every format comes down to: for each role, a cell from each row."""
+
+    lines: Sequence[int]
+    cells: dict[str, list[str]]
+
+
+def table_columns(
+    parts: Iterator[Rows], separator: str, finder: LayoutFinder, summary: FileSummary
+) -> Iterator[Columns]:
+    first = next((part for part in parts if any(map(filled_width, part.cells))), None)
+    if first is None:
+        return
+    layout = finder.find(first.cells)
+    summary.columns = layout.describe()
+    above = layout.start - (layout.header is not None)
+    for line, row in zip(first.lines[:above], first.cells, strict=False):
+        summary.skip("above the table" if filled_width(row) else EMPTY, line)
+    for part in chain([Rows(first.lines[layout.start :], first.cells[layout.start :])], parts):
+        lines, rows = _regular(part, layout, separator, summary)
+        cells = {role: list(map(itemgetter(column), rows)) for role, column in layout.columns.items()}
+        yield Columns(lines, cells)
+
+
+def _regular(part: Rows, layout: Layout, separator: str, summary: FileSummary) -> Rows:
+    """The rows of data, each made as wide as the table."""
+    width, text, header = layout.width, layout.columns["text"], layout.header
+    if set(map(len, part.cells)) == {width} and header not in part.cells:
+        return part
+    lines, rows = [], []
+    for line, row in zip(*part, strict=True):
+        if row == header:
+            summary.skip("the header again", line)
+            continue
+        if len(row) < width:
+            row = row + [""] * (width - len(row))
+        elif len(row) > width and (filled := filled_width(row)) > width:
+            end = filled - layout.after_text
+            if layout.after_text and list(layout.columns.values()) != [text] and not _spills(row, text):
+                raise FileError(
+                    f"line {line} has {filled} cells where the table has {width}. "
+                    f"Put quotes around each cell that holds {separator!r}"
+                )
+            row = [*row[:text], separator.join(row[text:end]), *row[end:filled]]
+            summary.mend(SPILLED, line)
+        lines.append(line)
+        rows.append(row)
+    return Rows(lines, rows)
+
+
+def _spills(row: list[str], text: int) -> bool:
+    """Whether the extra cells can be the text's, and not those of a column before it."""
+    return not row[text].startswith(" ")
