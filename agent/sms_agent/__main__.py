@@ -1,0 +1,3 @@
+from sms_agent.cli import main
+
+raise SystemExit(main())

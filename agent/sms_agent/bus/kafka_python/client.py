@@ -1,0 +1,136 @@
+"""Connects with kafka-python, and answers questions about topics and groups."""
+
+import base64
+import contextlib
+import uuid
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from kafka import KafkaAdminClient, TopicPartition, errors
+from kafka.admin import ConfigResource
+from kafka.protocol.consumer import IsolationLevel, OffsetSpec
+
+from sms_agent.bus.deadline import close_quietly
+from sms_agent.bus.kafka_python.config import Configs
+from sms_agent.bus.kafka_python.errors import bounded, complaints, failure
+from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonSource
+from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
+from sms_agent.bus.port import (
+    Client,
+    Committed,
+    Interrupted,
+    Member,
+    MemberInfo,
+    Membership,
+    Offsets,
+    Partition,
+    Source,
+    TopicInfo,
+    Writer,
+    Writing,
+)
+from sms_agent.bus.properties import connection_failure
+from sms_agent.settings import Connection
+
+
+class KafkaPythonClient(Client):
+    name = "kafka-python"
+
+    def __init__(self, connection: Connection) -> None:
+        self._configs = Configs(connection)
+        self._timeout = connection.connect_timeout
+        try:
+            # It retries a wrong certificate until its time is up, so the first attempt is short.
+            self._admin = self._connect(self._timeout / 4)
+        except Interrupted:
+            self._admin = self._connect(self._timeout * 3 / 4)
+
+    def describe(self, topics: Sequence[str]) -> dict[str, TopicInfo]:
+        found = {}
+        for topic in self._ask("looking up topics", lambda: self._admin.describe_topics(list(topics))):
+            name, error = topic["name"], errors.for_code(topic["error_code"])
+            if error is errors.NoError:
+                partitions = sorted(Partition(name, p["partition_index"]) for p in topic["partitions"])
+                found[name] = TopicInfo(_topic_id(topic.get("topic_id")), tuple(partitions))
+            elif error is not errors.UnknownTopicOrPartitionError:
+                raise failure(error(), f"looking up {name}")
+        return found
+
+    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
+        def create() -> None:
+            with contextlib.suppress(errors.TopicAlreadyExistsError):
+                self._admin.create_topics({topic: {"num_partitions": partitions, "configs": dict(config)}})
+
+        self._ask(f"creating {topic}", create)
+
+    def topic_config(self, topic: str) -> dict[str, str]:
+        def describe() -> Any:
+            with contextlib.suppress(errors.IncompatibleBrokerVersion):
+                return self._admin.describe_configs([ConfigResource("topic", topic)], config_filter="all")
+            return {}
+
+        entries = self._ask(f"looking up {topic}", describe).get("topic", {}).get(topic, {})
+        return {name: entry["value"] for name, entry in entries.items() if entry["value"] is not None}
+
+    def first_offsets(self, partitions: Sequence[Partition]) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.EARLIEST, stable=False)
+
+    def end_offsets(self, partitions: Sequence[Partition], stable: bool = False) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.LATEST, stable)
+
+    def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
+        wanted = {group: [TopicPartition(*partition) for partition in partitions]}
+        answer = self._ask_coordinator(group, lambda: self._admin.list_group_offsets(wanted))
+        return {
+            Partition(*p): Committed(c.offset, c.metadata or "") for p, c in answer.items() if c.offset >= 0
+        }
+
+    def members(self, group: str) -> list[MemberInfo]:
+        answer = self._ask_coordinator(group, lambda: self._admin.describe_groups([group]))
+        return [
+            MemberInfo(member["client_id"], member["client_host"].lstrip("/"), _held(member))
+            for member in answer["members"]
+        ]
+
+    def writer(self, transactional_id: str | None = None) -> Writer:
+        return KafkaPythonWriter(self._configs, Writing(transactional_id))
+
+    def source(self, start: Offsets, strict: bool) -> Source:
+        return KafkaPythonSource(self._configs, start, strict)
+
+    def join(self, membership: Membership) -> Member:
+        return KafkaPythonMember(self._configs, membership)
+
+    def close(self) -> None:
+        close_quietly(self._admin.close)
+
+    def _connect(self, seconds: float) -> Any:
+        complaints.latest = ""
+        config = self._configs.admin() | {"bootstrap_timeout_ms": seconds * 1000}
+        try:
+            return KafkaAdminClient(**config)
+        except errors.KafkaError as error:
+            raise connection_failure(self._configs.connection, complaints.latest or str(error)) from None
+
+    def _offsets(self, partitions: Sequence[Partition], which: Any, stable: bool) -> dict[Partition, int]:
+        wanted = {TopicPartition(*partition): which for partition in partitions}
+        level = IsolationLevel.READ_COMMITTED if stable else IsolationLevel.READ_UNCOMMITTED
+        answer = self._ask("looking up offsets", lambda: self._admin.list_partition_offsets(wanted, level))
+        return {Partition(*partition): found.offset for partition, found in answer.items()}
+
+    def _ask_coordinator(self, group: str, call: Callable[[], Any]) -> Any:
+        return self._ask(f"looking up group {group}", call)[group]
+
+    def _ask(self, doing: str, call: Callable[[], Any]) -> Any:
+        return bounded(self._timeout + 1, doing, call)
+
+
+def _topic_id(given: object) -> str:
+    """As Kafka's own tools print it."""
+    identity = uuid.UUID(str(given)) if given else uuid.UUID(int=0)
+    return base64.urlsafe_b64encode(identity.bytes).decode().rstrip("=") if identity.int else ""
+
+
+def _held(member: Mapping[str, Any]) -> tuple[Partition, ...]:
+    topics = (member["member_assignment"] or {}).get("assigned_partitions", ())
+    return tuple(sorted(Partition(t["topic"], number) for t in topics for number in t["partitions"]))

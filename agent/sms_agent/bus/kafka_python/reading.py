@@ -1,0 +1,150 @@
+"""Reads records with kafka-python, alone or as a member of a group."""
+
+from collections.abc import Sequence
+from itertools import chain
+from operator import attrgetter
+from typing import Any, Self
+
+from kafka import KafkaConsumer, OffsetAndMetadata, TopicPartition
+from kafka.structs import MemberState
+
+from sms_agent.bus.deadline import close_quietly
+from sms_agent.bus.kafka_python.config import Config, Configs
+from sms_agent.bus.kafka_python.errors import translated
+from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
+from sms_agent.bus.port import (
+    Batch,
+    Headers,
+    Interrupted,
+    Member,
+    Membership,
+    Offsets,
+    Outgoing,
+    Partition,
+    Record,
+    Source,
+)
+
+# It handles tens of thousands of records a second, and a batch must end well within its transaction.
+_LARGEST_BATCH = 5000
+
+
+class KafkaPythonBatch(Batch):
+    def __init__(self, records: list[Any], positions: Offsets) -> None:
+        self._records = records
+        self.positions = positions
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, row: int) -> Record:
+        r = self._records[row]
+        return Record(r.topic, r.partition, r.offset, r.timestamp, r.key, r.value, r.headers or ())
+
+    def take(self, rows: Sequence[int]) -> Self:
+        return type(self)([self._records[row] for row in rows], self.positions)
+
+    def topics(self) -> list[str]:
+        return self._field("topic")
+
+    def partitions(self) -> list[int]:
+        return self._field("partition")
+
+    def offsets(self) -> list[int]:
+        return self._field("offset")
+
+    def timestamps(self) -> list[int]:
+        return self._field("timestamp")
+
+    def keys(self) -> list[bytes | None]:
+        return self._field("key")
+
+    def values(self) -> list[bytes | None]:
+        return self._field("value")
+
+    def headers(self) -> list[Headers | None]:
+        return self._field("headers")
+
+    def _field(self, name: str) -> list[Any]:
+        return list(map(attrgetter(name), self._records))
+
+
+class _Consuming(Source):
+    def __init__(self, config: Config) -> None:
+        self._positions: dict[Partition, int] = {}
+        with translated("starting a consumer"):
+            self._consumer = KafkaConsumer(**config)
+
+    def poll(self, limit: int, timeout: float) -> Batch:
+        with translated("reading"):
+            polled = self._consumer.poll(timeout * 1000, min(limit, _LARGEST_BATCH))
+            return self._batch(list(chain.from_iterable(polled.values())))
+
+    def close(self) -> None:
+        close_quietly(lambda: self._consumer.close(autocommit=False, timeout_ms=2000))
+
+    def _batch(self, records: list[Any]) -> Batch:
+        now = {Partition(*p): self._consumer.position(p, timeout_ms=0) for p in self._consumer.assignment()}
+        known = {partition: offset for partition, offset in now.items() if offset is not None}
+        moved = {p: offset for p, offset in known.items() if offset != self._positions.get(p)}
+        self._positions = known
+        return KafkaPythonBatch(records, moved)
+
+
+class KafkaPythonSource(_Consuming):
+    def __init__(self, configs: Configs, start: Offsets, strict: bool) -> None:
+        super().__init__(configs.reader(strict))
+        self._positions = dict(start)
+        self._consumer.assign([TopicPartition(*partition) for partition in start])
+        for partition, offset in start.items():
+            self._consumer.seek(TopicPartition(*partition), offset)
+
+
+class KafkaPythonMember(_Consuming, Member):
+    def __init__(self, configs: Configs, membership: Membership) -> None:
+        self._writing = membership.writing
+        self._writer = KafkaPythonWriter(configs, self._writing)
+        try:
+            super().__init__(configs.member(membership))
+        except BaseException:
+            self._writer.close()
+            raise
+        self._generation: Any = None
+        self._consumer.subscribe(list(membership.topics))
+
+    def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
+        offsets = {TopicPartition(*p): OffsetAndMetadata(offset, note, -1) for p, offset in positions.items()}
+        for outgoing in outputs:
+            self._writer.write(outgoing)
+        if self._writing.transactional_id:
+            self._writer.commit_with(offsets, self._generation)
+        else:
+            self._writer.flush()
+            with translated("committing"):
+                self._consumer.commit(offsets, timeout_ms=self._writing.timeout * 1000)
+
+    def close(self) -> None:
+        self._writer.close()
+        super().close()
+
+    def _batch(self, records: list[Any]) -> Batch:
+        generation = self._consumer.group_metadata()
+        if generation.state != MemberState.STABLE or generation.generation_id < 0:
+            # A commit without a generation would be accepted unchecked.
+            if records:
+                raise Interrupted("the group dropped this member in the middle of a batch")
+            self.assignment = None
+            return KafkaPythonBatch([], {})
+        if generation != self._generation:
+            self._check_kept_positions()
+            self._generation = generation
+        self.assignment = frozenset(Partition(*partition) for partition in self._consumer.assignment())
+        return super()._batch(records)
+
+    def _check_kept_positions(self) -> None:
+        """It keeps its place in a partition that it gets back, even if another member has read on."""
+        for partition in self._consumer.assignment():
+            kept = self._positions.get(Partition(*partition))
+            timeout = self._writing.timeout * 1000
+            if kept is not None and self._consumer.committed(partition, timeout_ms=timeout) != kept:
+                raise Interrupted("another member read on while this one was out of the group")

@@ -1,0 +1,94 @@
+"""Writes records with kafka-python."""
+
+from itertools import repeat
+from typing import Any
+
+from kafka import KafkaProducer
+
+from sms_agent.bus.deadline import close_quietly
+from sms_agent.bus.kafka_python.config import Configs
+from sms_agent.bus.kafka_python.errors import bounded, failure, translated
+from sms_agent.bus.port import Outgoing, Writer, Writing
+
+# Its buffer has no limit of its own.
+_MOST_UNSENT_RECORDS = 10_000
+_MOST_UNSENT_BYTES = 16 << 20
+
+
+class KafkaPythonWriter(Writer):
+    def __init__(self, configs: Configs, writing: Writing) -> None:
+        self._timeout = writing.timeout
+        self._transactional = writing.transactional_id is not None
+        self._in_transaction = False
+        self._unsent: list[Any] = []
+        self._unsent_bytes = 0
+        with translated("starting a producer"):
+            self._producer = KafkaProducer(**configs.producer(writing))
+            try:
+                if self._transactional:
+                    self._producer.init_transactions()
+            except BaseException:
+                self.close()
+                raise
+
+    def write(self, outgoing: Outgoing) -> None:
+        send, topic = self._producer.send, outgoing.topic
+        rows = zip(
+            outgoing.values, outgoing.keys or repeat(None), outgoing.headers or repeat(None), strict=False
+        )
+        with translated(f"writing to {topic}"):
+            self._begin()
+            for value, key, headers in rows:
+                # It cannot write a header whose value is null.
+                listed = [(name, content or b"") for name, content in headers] if headers else None
+                self._unsent.append(send(topic, value, key, listed))
+                self._unsent_bytes += len(value or b"")
+                if len(self._unsent) >= _MOST_UNSENT_RECORDS or self._unsent_bytes >= _MOST_UNSENT_BYTES:
+                    self._drain()
+
+    def commit_with(self, offsets: dict[Any, Any], group_metadata: object) -> None:
+        def commit() -> None:
+            self._begin()
+            self._producer.send_offsets_to_transaction(offsets, group_metadata)
+            self._commit()
+
+        bounded(self._timeout, "committing", commit)
+
+    def flush(self) -> None:
+        if self._in_transaction:
+            bounded(self._timeout, "committing", self._commit)
+        else:
+            with translated("writing"):
+                self._drain()
+
+    def close(self) -> None:
+        if self._in_transaction:
+            # Otherwise readers of these topics wait until the broker expires the transaction.
+            close_quietly(self._producer.abort_transaction)
+        close_quietly(self._discard)
+
+    def _begin(self) -> None:
+        if self._transactional and not self._in_transaction:
+            self._producer.begin_transaction()
+            self._in_transaction = True
+
+    def _commit(self) -> None:
+        self._drain()
+        self._producer.commit_transaction()
+        self._in_transaction = False
+
+    def _drain(self) -> None:
+        self._producer.flush(self._timeout)
+        sent, self._unsent, self._unsent_bytes = self._unsent, [], 0
+        for future in sent:
+            if not future.is_done:
+                future.get(self._timeout)
+            if future.exception is not None:
+                raise failure(future.exception, "writing")
+
+    def _discard(self) -> None:
+        try:
+            self._producer.close(timeout=0)
+        finally:
+            # `close` gives up before it stops its thread if any record is unsent.
+            self._producer._sender.force_close()

@@ -1,0 +1,1 @@
+"""The adapter for librdkafka, through confluent-kafka: the fast client."""

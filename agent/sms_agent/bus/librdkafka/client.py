@@ -1,0 +1,145 @@
+"""Connects with librdkafka, and answers questions about topics and groups."""
+
+import time
+from collections.abc import Mapping, Sequence
+from concurrent.futures import Future
+from typing import Any
+
+from confluent_kafka import (
+    ConsumerGroupTopicPartitions,
+    IsolationLevel,
+    KafkaError,
+    KafkaException,
+    TopicCollection,
+    TopicPartition,
+)
+from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.cimpl import NewTopic
+
+from sms_agent.bus.librdkafka.config import Configs
+from sms_agent.bus.librdkafka.errors import Complaints, translated
+from sms_agent.bus.librdkafka.reading import LibrdkafkaMember, LibrdkafkaSource
+from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
+from sms_agent.bus.port import (
+    Client,
+    Committed,
+    Member,
+    MemberInfo,
+    Membership,
+    Offsets,
+    Partition,
+    Source,
+    TopicInfo,
+    Writer,
+    Writing,
+)
+from sms_agent.settings import Connection
+
+_NO_TOPIC_ID = "A" * 22
+
+
+class LibrdkafkaClient(Client):
+    name = "librdkafka"
+
+    def __init__(self, connection: Connection) -> None:
+        self._configs = Configs(connection)
+        self._timeout = connection.connect_timeout
+        self._complaints = Complaints(connection)
+        with translated("connecting"):
+            config: dict[str, Any] = {**self._configs.admin(), "error_cb": self._complaints}
+            self._admin = AdminClient(config)
+        self._await_broker()
+
+    def describe(self, topics: Sequence[str]) -> dict[str, TopicInfo]:
+        found = {}
+        asked = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=self._timeout)
+        for name, future in asked.items():
+            if topic := self._answer(future, f"looking up {name}", KafkaError.UNKNOWN_TOPIC_OR_PART):
+                identity = str(topic.topic_id).replace("+", "-").replace("/", "_")
+                partitions = tuple(sorted(Partition(name, partition.id) for partition in topic.partitions))
+                found[name] = TopicInfo("" if identity == _NO_TOPIC_ID else identity, partitions)
+        return found
+
+    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
+        wanted = NewTopic(topic, partitions, config=dict(config))
+        asked = self._admin.create_topics([wanted], request_timeout=self._timeout)
+        self._answer(asked[topic], f"creating {topic}", KafkaError.TOPIC_ALREADY_EXISTS)
+
+    def topic_config(self, topic: str) -> dict[str, str]:
+        resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
+        (future,) = self._admin.describe_configs([resource], request_timeout=self._timeout).values()
+        hidden = KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError._UNSUPPORTED_FEATURE
+        entries = self._answer(future, f"looking up {topic}", *hidden) or {}
+        return {name: entry.value for name, entry in entries.items() if entry.value is not None}
+
+    def first_offsets(self, partitions: Sequence[Partition]) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.earliest(), stable=False)  # type: ignore[no-untyped-call]
+
+    def end_offsets(self, partitions: Sequence[Partition], stable: bool = False) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.latest(), stable)  # type: ignore[no-untyped-call]
+
+    def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
+        wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*p) for p in partitions])
+        asked = self._admin.list_consumer_group_offsets([wanted], request_timeout=self._timeout)
+        answer = self._answer(asked[group], f"looking up group {group}")
+        return {
+            Partition(p.topic, p.partition): Committed(p.offset, p.metadata or "")
+            for p in answer.topic_partitions
+            if p.offset >= 0
+        }
+
+    def members(self, group: str) -> list[MemberInfo]:
+        asked = self._admin.describe_consumer_groups([group], request_timeout=self._timeout)
+        answer = self._answer(asked[group], f"looking up group {group}", KafkaError.GROUP_ID_NOT_FOUND)
+        return [
+            MemberInfo(
+                member.client_id,
+                member.host.lstrip("/"),
+                tuple(sorted(Partition(p.topic, p.partition) for p in member.assignment.topic_partitions)),
+            )
+            for member in (answer.members if answer else ())
+        ]
+
+    def writer(self, transactional_id: str | None = None) -> Writer:
+        return LibrdkafkaWriter(self._configs, Writing(transactional_id))
+
+    def source(self, start: Offsets, strict: bool) -> Source:
+        return LibrdkafkaSource(self._configs, start, strict)
+
+    def join(self, membership: Membership) -> Member:
+        return LibrdkafkaMember(self._configs, membership)
+
+    def close(self) -> None:
+        """The admin client has no `close`: it disconnects when it is collected."""
+
+    def _await_broker(self) -> None:
+        deadline = time.monotonic() + self._timeout
+        answer = self._admin.describe_cluster(request_timeout=self._timeout)
+        while not answer.done() and time.monotonic() < deadline:
+            self._admin.poll(0.005)
+            self._complaints.raise_if_lasting()
+        if not answer.done() or answer.exception():
+            raise self._complaints.latest
+
+    def _offsets(self, partitions: Sequence[Partition], which: Any, stable: bool) -> dict[Partition, int]:
+        asked = self._admin.list_offsets(
+            {TopicPartition(*partition): which for partition in partitions},
+            isolation_level=IsolationLevel.READ_COMMITTED if stable else IsolationLevel.READ_UNCOMMITTED,
+            request_timeout=self._timeout,
+        )
+        return {
+            Partition(p.topic, p.partition): self._answer(future, f"looking up {p.topic}").offset
+            for p, future in asked.items()
+        }
+
+    def _answer(self, future: Future[Any], doing: str, *harmless: int) -> Any:
+        """The result, or None after one of the `harmless` error codes."""
+        with translated(doing):
+            self._admin.poll(0)
+            self._complaints.raise_if_lasting()
+            try:
+                return future.result(self._timeout + 1)
+            except KafkaException as error:
+                if error.args[0].code() not in harmless:
+                    raise
+        return None

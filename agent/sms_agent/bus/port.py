@@ -1,0 +1,230 @@
+"""What the program needs of Kafka. Each client has an adapter that fills in the abstract methods."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, Self
+
+from sms_agent.errors import SmsFilterError
+from sms_agent.settings import Delivery
+
+Headers = Sequence[tuple[str, bytes | None]]
+
+DEFAULT_RECORD_BYTES = 1_000_000  # just under a broker's default limit
+
+
+class BusError(SmsFilterError):
+    """Kafka refused something. Unless it is an `Interrupted`, trying again will not help."""
+
+
+class Interrupted(BusError):
+    """A failure that may pass. Close what raised it, and open another."""
+
+
+class Partition(NamedTuple):
+    topic: str
+    number: int
+
+
+Offsets = Mapping[Partition, int]
+
+
+class Record(NamedTuple):
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int  # in milliseconds; -1 if it has none
+    key: bytes | None
+    value: bytes | None
+    headers: Headers
+
+
+class Batch(ABC):
+    """The records of one poll. Iterate for `Record`s, or take a column, which costs far less a record."""
+
+    positions: Offsets
+    """Where to read on from, in each partition that moved. Transaction markers move it with no record."""
+
+    @abstractmethod
+    def __len__(self) -> int: ...
+
+    @abstractmethod
+    def __getitem__(self, row: int) -> Record: ...
+
+    def __iter__(self) -> Iterator[Record]:
+        return map(self.__getitem__, range(len(self)))
+
+    @abstractmethod
+    def take(self, rows: Sequence[int]) -> Self:
+        """Only these records, with the same positions."""
+
+    @abstractmethod
+    def topics(self) -> list[str]: ...
+
+    @abstractmethod
+    def partitions(self) -> list[int]: ...
+
+    @abstractmethod
+    def offsets(self) -> list[int]: ...
+
+    @abstractmethod
+    def timestamps(self) -> list[int]: ...
+
+    @abstractmethod
+    def keys(self) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def values(self) -> list[bytes | None]: ...
+
+    @abstractmethod
+    def headers(self) -> list[Headers | None]: ...
+
+
+@dataclass(frozen=True)
+class Outgoing:
+    """Records for one topic, in columns. Those with the same key stay in order."""
+
+    topic: str
+    values: Sequence[bytes | None]
+    keys: Sequence[bytes | None] | None = None
+    headers: Sequence[Headers | None] | None = None
+
+
+@dataclass(frozen=True)
+class TopicInfo:
+    id: str  # changes if the topic is deleted and made again; empty on brokers without topic ids
+    partitions: tuple[Partition, ...]
+
+
+class Committed(NamedTuple):
+    offset: int
+    note: str
+
+
+@dataclass(frozen=True)
+class MemberInfo:
+    name: str
+    host: str
+    partitions: tuple[Partition, ...]
+
+
+@dataclass(frozen=True)
+class Membership:
+    """What it takes to join a group. `name` is unique to the process, and is its transactional id."""
+
+    group: str
+    name: str
+    topics: Sequence[str]
+    delivery: Delivery = field(default_factory=Delivery)
+    record_bytes: int = DEFAULT_RECORD_BYTES
+
+    @property
+    def poll_interval(self) -> float:
+        """How long a member that is alive but stuck keeps its partitions."""
+        return max(60.0, self.delivery.session_timeout, 2 * self.delivery.transaction_timeout)
+
+    @property
+    def writing(self) -> "Writing":
+        if self.delivery.transactional:
+            return Writing(self.name, self.delivery.transaction_timeout, self.record_bytes)
+        return Writing(record_bytes=self.record_bytes)
+
+
+@dataclass(frozen=True)
+class Writing:
+    """How an adapter is to set up a producer."""
+
+    transactional_id: str | None = None
+    timeout: float = 20.0
+    record_bytes: int = DEFAULT_RECORD_BYTES
+
+
+class Closing(ABC):
+    @abstractmethod
+    def close(self) -> None:
+        """Let go of the connections, within a deadline and without raising."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Writer(Closing):
+    """A producer. With a transactional id, all that is written between flushes is atomic."""
+
+    @abstractmethod
+    def write(self, outgoing: Outgoing) -> None:
+        """Queue records. Waits while too many are unsent, so memory is bounded."""
+
+    @abstractmethod
+    def flush(self) -> None:
+        """Return once the broker has every record, or raise. `close` does not flush."""
+
+    def send(
+        self, topic: str, value: bytes | None, key: bytes | None = None, headers: Headers | None = None
+    ) -> None:
+        self.write(Outgoing(topic, [value], [key], [headers]))
+
+
+class Source(Closing):
+    """Reads committed records."""
+
+    @abstractmethod
+    def poll(self, limit: int, timeout: float) -> Batch:
+        """Wait up to `timeout` seconds for one record, then take what else has arrived, up to `limit`."""
+
+
+class Member(Source):
+    """A member of a consumer group. Commit each poll before the next, and close it after any failure."""
+
+    assignment: frozenset[Partition] | None = None
+    """The partitions held as of the last poll; None until the group has settled."""
+
+    @abstractmethod
+    def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
+        """Write the outputs and move the group to `positions`: all or nothing, under exactly-once."""
+
+
+class Client(Closing):
+    """One Kafka client library, connected to one cluster. Every call has a deadline."""
+
+    name: str
+
+    @abstractmethod
+    def describe(self, topics: Sequence[str]) -> dict[str, TopicInfo]:
+        """Those of the topics that exist."""
+
+    @abstractmethod
+    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
+        """Make a topic with the broker's default replication, unless it exists."""
+
+    @abstractmethod
+    def topic_config(self, topic: str) -> dict[str, str]:
+        """Empty if this user may not see it."""
+
+    @abstractmethod
+    def first_offsets(self, partitions: Sequence[Partition]) -> dict[Partition, int]: ...
+
+    @abstractmethod
+    def end_offsets(self, partitions: Sequence[Partition], stable: bool = False) -> dict[Partition, int]:
+        """The high watermarks; with `stable`, where the first open transaction starts."""
+
+    @abstractmethod
+    def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]: ...
+
+    @abstractmethod
+    def members(self, group: str) -> list[MemberInfo]: ...
+
+    @abstractmethod
+    def writer(self, transactional_id: str | None = None) -> Writer:
+        """A transactional id fences every earlier writer that had it, and settles its transaction."""
+
+    @abstractmethod
+    def source(self, start: Offsets, strict: bool) -> Source:
+        """Read outside any group. If an offset is gone: `Interrupted` if strict, else the oldest record."""
+
+    @abstractmethod
+    def join(self, membership: Membership) -> Member:
+        """Also settles whatever transaction an earlier member of the same name left open."""

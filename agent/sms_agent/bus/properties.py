@@ -1,0 +1,119 @@
+"""Turns the connection settings into what both clients need: security, and properties passed through."""
+
+import ssl
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from sms_agent.bus.port import BusError, Interrupted
+from sms_agent.options import SettingsError
+from sms_agent.settings import Connection
+
+Role = Literal["admin", "consumer", "producer"]
+
+# The delivery guarantee rests on these.
+_RESERVED = {
+    "acks",
+    "auto.offset.reset",
+    "enable.auto.commit",
+    "enable.idempotence",
+    "group.id",
+    "group.instance.id",
+    "group.protocol",
+    "isolation.level",
+    "partition.assignment.strategy",
+    "request.required.acks",
+    "transactional.id",
+}
+
+
+@dataclass(frozen=True)
+class Security:
+    protocol: str
+    sasl_password: str | None = field(repr=False)
+    key_password: str | None = field(repr=False)
+
+    @classmethod
+    def of(cls, connection: Connection) -> "Security":
+        certificates = connection.ssl_ca_file or connection.ssl_cert_file
+        # Credentials travel without TLS only when that is asked for by name.
+        implied = "SASL_SSL" if connection.sasl_username else "SSL" if certificates else "PLAINTEXT"
+        security = cls(
+            connection.security_protocol or implied,
+            _secret(connection.sasl_password, connection.sasl_password_file),
+            _secret(connection.ssl_key_password, connection.ssl_key_password_file),
+        )
+        if connection.sasl_username and not security.sasl_password:
+            raise SettingsError("--sasl-username needs SMS_AGENT_SASL_PASSWORD or --sasl-password-file")
+        if connection.sasl_username and not security.protocol.startswith("SASL"):
+            raise SettingsError(f"--sasl-username has no use with --security-protocol {security.protocol}")
+        if certificates and not security.protocol.endswith("SSL"):
+            raise SettingsError(f"certificates have no use with --security-protocol {security.protocol}")
+        if certificates:
+            _check_certificates(connection, security.key_password)
+        return security
+
+
+def passed_through(connection: Connection, role: Role) -> dict[str, str]:
+    """The user's properties for one role, by their dotted names."""
+    properties = {}
+    for entry in connection.client_property:
+        name, equals, value = entry.partition("=")
+        if not equals:
+            raise SettingsError("--client-property takes NAME=VALUE")
+        name = name.strip().replace("_", ".")
+        scope, _, rest = name.partition(".")
+        if scope not in ("admin", "consumer", "producer"):
+            scope, rest = role, name
+        if rest in _RESERVED:
+            raise SettingsError(f"--client-property cannot set {rest}: the delivery guarantee rests on it")
+        if scope == role:
+            properties[rest] = value.strip()
+    return properties
+
+
+def connection_failure(connection: Connection, complaint: str) -> BusError:
+    """The error for a cluster that could not be reached, given the last thing that its client said."""
+    where, said = connection.bootstrap_servers, complaint.lower()
+    if "certificate verify failed" in said:
+        return BusError(f"the TLS certificate of {where} is not trusted; check --ssl-ca-file ({complaint})")
+    if "alert" in said and ("certificate" in said or "unknown ca" in said):
+        return BusError(f"{where} refused this client's TLS certificate; check --ssl-cert-file ({complaint})")
+    if "sasl" in said and any(sign in said for sign in ("authentication failed", "invalid", "unsupported")):
+        return BusError(
+            f"SASL authentication with {where} failed; "
+            f"check the user name, the password and --sasl-mechanism ({complaint})"
+        )
+    return Interrupted(
+        f"cannot reach Kafka at {where}; check the address, --security-protocol and any certificates "
+        f"({complaint or 'no answer'})"
+    )
+
+
+def _secret(value: str | None, path: Path | None) -> str | None:
+    if path is None:
+        return value
+    try:
+        return path.read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except OSError as error:
+        raise SettingsError(f"cannot read the password in {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"the password in {path} is not UTF-8") from None
+
+
+def _check_certificates(connection: Connection, key_password: str | None) -> None:
+    """Both clients report an unreadable file obscurely, so try the files first."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    try:
+        if connection.ssl_ca_file:
+            context.load_verify_locations(connection.ssl_ca_file)
+    except OSError as error:
+        raise SettingsError(f"cannot use --ssl-ca-file {connection.ssl_ca_file}: {error}") from None
+    try:
+        if connection.ssl_cert_file:
+            context.load_cert_chain(connection.ssl_cert_file, connection.ssl_key_file, key_password or "")
+    except OSError as error:
+        raise SettingsError(
+            f"cannot use --ssl-cert-file {connection.ssl_cert_file}; check it, its key "
+            f"and the key's password: {error}"
+        ) from None

@@ -1,0 +1,54 @@
+"""Reads whole topics outside any group, and knows when it has caught up."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Source
+from sms_agent.bus.topics import partitions_of
+
+
+class Reader(Source):
+    """Committed records of the partitions that `topics` have now.
+
+    It starts at the beginning, or `last` offsets before the end of each partition, or at `start`. Given
+    `start`, it raises `Interrupted` rather than pass over records that are deleted while it reads.
+    """
+
+    def __init__(
+        self, client: Client, topics: Sequence[str], *, last: int | None = None, start: Offsets | None = None
+    ) -> None:
+        partitions = partitions_of(client, topics)
+        self.first = client.first_offsets(partitions)
+        # The high watermark, because an open transaction hides records that were committed after it began.
+        self.ends = client.end_offsets(partitions)
+        wanted = (start or {}) if last is None else {p: end - last for p, end in self.ends.items()}
+        self.positions = {p: max(first, wanted.get(p, 0)) for p, first in self.first.items()}
+        self._source = client.source(self.positions, strict=start is not None)
+
+    @property
+    def caught_up(self) -> bool:
+        """Whether it has read all that was there when it was opened."""
+        return all(self.positions[partition] >= end for partition, end in self.ends.items())
+
+    def poll(self, limit: int = 1000, timeout: float = 0.1) -> Batch:
+        batch = self._source.poll(limit, timeout)
+        self.positions.update(batch.positions)
+        return batch
+
+    def catch_up(self, patience: float = 30.0) -> Iterator[Batch]:
+        """Batches until it has caught up; `Interrupted` after `patience` seconds without progress."""
+        deadline = time.monotonic() + patience
+        while not self.caught_up:
+            batch = self.poll(5000, 0.02)
+            if batch.positions:
+                yield batch
+                deadline = time.monotonic() + patience
+            elif time.monotonic() > deadline:
+                behind = sorted({p.topic for p, end in self.ends.items() if self.positions[p] < end})
+                raise Interrupted(
+                    f"could not read to the end of {', '.join(behind)} in {patience:g} s: "
+                    "a broker is away, or a writer has left a transaction open"
+                )
+
+    def close(self) -> None:
+        self._source.close()

@@ -1,0 +1,148 @@
+"""The `sms-agent` program.
+
+A command is a module here with a docstring, an `Options` dataclass (see `sms_agent.options`) and
+`run(options) -> exit status`. It imports what is slow inside `run`, so that `--help` answers at once.
+"""
+
+import argparse
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+from sms_agent import logs, options
+from sms_agent.errors import SmsFilterError
+from sms_agent.options import SettingsError
+from sms_agent.settings import Logging
+
+COMMANDS = {
+    "run": "filter a Kafka topic, learning from feedback",
+    "demo": "watch the filter work, on a broker of its own",
+    "classify": "judge messages from arguments, files or standard input",
+    "explain": "show the pieces of a message that decided its verdict",
+    "send": "write messages to the inbound topic",
+    "label": "tell the running agents that a message is ham or spam",
+    "status": "show topics, lag, agents and the model",
+    "export": "write the live model, with its labels, to a file",
+    "replay": "send dead letters back to where they came from",
+    "console": "review and correct verdicts in a browser",
+}
+_SOURCES = (
+    "Every option can also be a variable (--log-level is SMS_AGENT_LOG_LEVEL) "
+    'or a line in the --config file (log-level = "info").'
+)
+
+
+@dataclass(frozen=True)
+class Invocation:
+    command: str
+    options: Any
+    logging: Logging
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    invocation = None
+    try:
+        invocation = parse(sys.argv[1:] if argv is None else argv, os.environ)
+        logs.configure(invocation.logging)
+        status: int = _module(invocation.command).run(invocation.options) or 0
+        sys.stdout.flush()
+        return status
+    except SmsFilterError as error:
+        if invocation and invocation.logging.log_format == "json":
+            logging.getLogger(__name__).error("%s", error)
+        else:
+            print("sms-agent:", "\n".join(map(logs.printable, str(error).split("\n"))), file=sys.stderr)
+        return 2 if isinstance(error, SettingsError) else 1
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:
+        # The reader has gone, as `head` does. Keep Python from failing again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def parse(argv: Sequence[str], environ: Mapping[str, str]) -> Invocation:
+    """Turn a command line and an environment into settings, without running anything."""
+    command = _program_parser().parse_args(argv[:1] or ["--help"]).command
+    module = _module(command)
+    parser = argparse.ArgumentParser(
+        prog=f"sms-agent {command}", description=module.__doc__, epilog=_SOURCES, allow_abbrev=False
+    )
+    parser.add_argument("--config", metavar="TOML", help="a file of settings")
+    options.add_to_parser(parser, module.Options)
+    options.add_to_parser(parser, Logging)
+    positionals = [s.declared.metavar for s in options.settings_of(module.Options) if s.declared.positional]
+    parser.usage = " ".join(["%(prog)s [options]", *map(str, positionals)])
+    arguments = vars(parser.parse_intermixed_args(argv[1:]))
+    path = arguments["config"] or environ.get(options.VARIABLE_PREFIX + "CONFIG")
+    file = _read_settings_file(Path(path), command) if path else {}
+    return Invocation(
+        command,
+        options.build(module.Options, arguments, environ, file),
+        options.build(Logging, arguments, environ, file),
+    )
+
+
+class _ShowVersion(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        from importlib.metadata import version
+
+        print("sms-agent", version("sms-filter-agent"))
+        parser.exit()
+
+
+def _program_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sms-agent",
+        usage="%(prog)s COMMAND [options]",
+        description="A streaming SMS spam filter for Kafka.\n\ncommands:\n"
+        + "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
+        epilog="'sms-agent COMMAND --help' lists a command's options.",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+    )
+    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
+    return parser
+
+
+def _module(command: str) -> ModuleType:
+    return importlib.import_module(f"{__name__}.{command}")
+
+
+def _read_settings_file(path: Path, command: str) -> dict[str, object]:
+    """One file serves every command: its top level applies to all, and a table such as [run] to one."""
+    import tomllib
+
+    try:
+        document = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except OSError as error:
+        raise SettingsError(f"cannot read the settings file {path}: {error.strerror}") from None
+    except ValueError as error:
+        raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from None
+    tables = {name: document.pop(name) for name in COMMANDS if isinstance(document.get(name), dict)}
+    shared, own = (
+        {key.replace("-", "_"): value for key, value in table.items()}
+        for table in (document, tables.get(command, {}))
+    )
+    _refuse_unknown(path, set(own), [command])
+    _refuse_unknown(path, set(shared), [command, *COMMANDS])
+    return shared | own
+
+
+def _refuse_unknown(path: Path, names: set[str], commands: Sequence[str]) -> None:
+    import difflib
+
+    known = {setting.name for setting in options.settings_of(Logging)}
+    for command in commands:
+        known |= {setting.name for setting in options.settings_of(_module(command).Options)}
+        if names <= known:
+            return
+    name = min(names - known)
+    hint = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, 1))
+    raise SettingsError(f"{path}: " + f"there is no setting {name}{hint}".replace("_", "-"))

@@ -1,0 +1,195 @@
+"""The settings that several commands share. Importing this loads no model and no Kafka client."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+from sms_agent.options import SettingsError, option
+
+if TYPE_CHECKING:
+    from sms_agent.model import SpamFilter
+
+_TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+
+
+@dataclass(frozen=True)
+class Connection:
+    """Connection to Kafka."""
+
+    bootstrap_servers: str = option("", "brokers to start from, separated by commas", "HOST:PORT")
+    client: Literal["auto", "librdkafka", "kafka-python"] = option(
+        "auto", "the Kafka client; auto is librdkafka where the 'fast' extra is installed"
+    )
+    connect_timeout: float = option(8.0, "how long to wait for a broker", "SECONDS", within=(0.5, 600))
+    security_protocol: Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"] | None = option(
+        None, "default: SASL_SSL given a user name, SSL given a certificate file, else PLAINTEXT"
+    )
+    ssl_ca_file: Path | None = option(None, "CA certificates to trust (default: the system's)", "PEM")
+    ssl_cert_file: Path | None = option(None, "this client's certificate, for mutual TLS", "PEM")
+    ssl_key_file: Path | None = option(None, "its key (default: in the certificate's file)", "PEM")
+    ssl_key_password: str | None = option(None, "the key's password", secret=True)
+    ssl_key_password_file: Path | None = option(
+        None, "holds the key's password; or set SMS_AGENT_SSL_KEY_PASSWORD", "FILE"
+    )
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = option("PLAIN", "how to log in")
+    sasl_username: str | None = option(None, "the user to log in as", "NAME")
+    sasl_password: str | None = option(None, "the user's password", secret=True)
+    sasl_password_file: Path | None = option(
+        None, "holds the user's password; or set SMS_AGENT_SASL_PASSWORD", "FILE"
+    )
+    client_property: tuple[str, ...] = option(
+        (),
+        "any other property of the client, for all roles or with the prefix 'consumer.' or 'producer.'; "
+        "repeat it, or separate with semicolons",
+        "NAME=VALUE",
+        separator=";",
+    )
+
+
+@dataclass(frozen=True)
+class Topics:
+    """Topics and group."""
+
+    topic_prefix: str = option("sms", "topics are PREFIX.inbound, PREFIX.ham and so on", "PREFIX")
+    group: str | None = option(None, "the agents' consumer group (default: PREFIX-agent)", "NAME")
+    inbound_topic: tuple[str, ...] = option((), "messages to judge; can be repeated", "NAME", separator=",")
+    ham_topic: str | None = option(None, "messages to deliver", "NAME")
+    spam_topic: str | None = option(None, "blocked messages", "NAME")
+    review_topic: str | None = option(None, "copies of unsure messages", "NAME")
+    dead_letter_topic: str | None = option(None, "records that cannot be read", "NAME")
+    feedback_topic: str | None = option(None, "labels to learn from", "NAME")
+
+    def __post_init__(self) -> None:
+        for name in self.all:
+            if not _TOPIC_NAME.fullmatch(name) or name in (".", ".."):
+                raise SettingsError(
+                    f"{name!r} is not a topic name: use up to 249 letters, digits, '.', '_' and '-'"
+                )
+        for name in self.all:
+            if self.all.count(name) > 1:
+                fed_back = name in self.outputs and name in (*self.inbound, self.feedback)
+                harm = "the agent would read its own output" if fed_back else "their records would be mixed"
+                raise SettingsError(f"topic {name} has two roles, so {harm}: give each role its own topic")
+
+    @property
+    def inbound(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.inbound_topic)) or (f"{self.topic_prefix}.inbound",)
+
+    @property
+    def ham(self) -> str:
+        return self.ham_topic or f"{self.topic_prefix}.ham"
+
+    @property
+    def spam(self) -> str:
+        return self.spam_topic or f"{self.topic_prefix}.spam"
+
+    @property
+    def review(self) -> str:
+        return self.review_topic or f"{self.topic_prefix}.review"
+
+    @property
+    def dead_letter(self) -> str:
+        return self.dead_letter_topic or f"{self.topic_prefix}.dead-letter"
+
+    @property
+    def feedback(self) -> str:
+        return self.feedback_topic or f"{self.topic_prefix}.feedback"
+
+    @property
+    def outputs(self) -> tuple[str, ...]:
+        return self.ham, self.spam, self.review, self.dead_letter
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return *self.inbound, *self.outputs, self.feedback
+
+    @property
+    def group_id(self) -> str:
+        return self.group or f"{self.topic_prefix}-agent"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Format of inbound records."""
+
+    format: Literal["json", "text", "twilio", "jasmin"] = option("json", "what an inbound record holds")
+    text_field: str | None = option(None, "dotted path to the text, such as data.body", "PATH")
+    id_field: str | None = option(None, "dotted path to the message's id", "PATH")
+    sender_field: str | None = option(None, "dotted path to the sender", "PATH")
+    encoding: str = option("utf-8", "the encoding of records under --format text", "NAME")
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """Model."""
+
+    model: Path | None = option(None, "a model file (default: the starter model)", "FILE")
+    rules: Path | None = option(None, "senders and link domains to allow or block", "TOML")
+    spam_threshold: float | None = option(
+        None, "block from this probability up (default: the model's)", "P", within=(0, 1)
+    )
+    unsure_threshold: float | None = option(
+        None, "copy to review from this probability up (default: the model's)", "P", within=(0, 1)
+    )
+
+    def load(self) -> "SpamFilter":
+        """The model, with the thresholds and the rules set on it."""
+        from sms_agent.model import Rules, SpamFilter, Thresholds
+
+        model = SpamFilter.load(self.model) if self.model else SpamFilter.starter()
+        spam = model.thresholds.spam if self.spam_threshold is None else self.spam_threshold
+        unsure = self.unsure_threshold
+        if unsure is None:
+            unsure = min(model.thresholds.unsure, spam)
+        if unsure > spam:
+            raise SettingsError(f"--unsure-threshold ({unsure}) is above the spam threshold ({spam})")
+        model.thresholds = Thresholds(spam=spam, unsure=unsure)
+        if self.rules:
+            model.rules = Rules.load(self.rules)
+        return model
+
+
+@dataclass(frozen=True)
+class Delivery:
+    """Delivery."""
+
+    delivery: Literal["exactly-once", "at-least-once"] = option(
+        "exactly-once", "at-least-once is for brokers without transactions"
+    )
+    instance_id: str | None = option(
+        None, "a name that is this process's alone and outlives restarts, for static membership", "NAME"
+    )
+    session_timeout: float = option(
+        10.0, "how long a silent agent keeps its partitions", "SECONDS", within=(1, 1800)
+    )
+    # A broker looks for expired transactions every 10 s, so 4 s keeps a takeover within 15 s.
+    transaction_timeout: float = option(
+        4.0, "how long a batch may take to commit before it is tried again", "SECONDS", within=(1, 900)
+    )
+    max_record_bytes: int | None = option(
+        None, "the largest record to write (default: what the topics allow)", "N", within=(4096, 64 << 20)
+    )
+
+    def __post_init__(self) -> None:
+        if self.instance_id is not None and not _TOPIC_NAME.fullmatch(self.instance_id):
+            raise SettingsError("--instance-id takes up to 249 letters, digits, '.', '_' and '-'")
+
+    @property
+    def transactional(self) -> bool:
+        return self.delivery == "exactly-once"
+
+
+@dataclass(frozen=True)
+class State:
+    """Local state."""
+
+    state_dir: Path | None = option(None, "a folder for one agent's snapshots, for quick restarts", "DIR")
+
+
+@dataclass(frozen=True)
+class Logging:
+    """Logs."""
+
+    log_level: Literal["debug", "info", "warning", "error"] = option("info", "the least that is logged")
+    log_format: Literal["text", "json"] = option("text", "json writes one object a line")
