@@ -1,0 +1,223 @@
+"""The kernel: a batch of texts in; each one's distinct features, identity and campaign keys out."""
+
+import numpy as np
+
+from sms_agent.text import kinds
+from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, load8, unsigned
+from sms_agent.text.hashing import LOW32, chain, hash128, hash_pair, mix
+from sms_agent.text.knowledge import CODE_WORD, RARITY
+from sms_agent.text.link_features import describe_link, host_key, is_forged
+from sms_agent.text.links import label_start
+from sms_agent.text.normalising import normalise
+from sms_agent.text.scanning import scan
+from sms_agent.text.settings import MAX_TEXT_LENGTH
+from sms_agent.text.workspace import (
+    BATCH_FEATURES,
+    CAPITAL_WORD,
+    PUNCTUATION,
+    SMALL_WORD,
+    SPACE,
+    byte,
+    class_at,
+    emit,
+    emit_fact,
+)
+
+WANT_KEYS, WANT_HOSTS = 1, 2
+NOT_TEXT, TOO_LONG = -1, -2
+END_OF_HOST, END_OF_FORGED_HOST = 0, 1
+
+_LENGTH_BANDS = np.searchsorted([2, 4, 7, 11, 16, 22, 30, 40, 60], np.arange(64)).astype(np.int64)
+_FEWEST_KEY_WORDS = 4
+
+
+@inlined
+def next_string(packed: Array, at: int) -> tuple[int, int]:
+    """The bounds of the MessagePack string at `at`; its end is -1 if something else stands there."""
+    head = load8(packed, at)
+    tag = head & 0xFF
+    if tag == 0xD9:
+        return at + 2, at + 2 + (head >> 8 & 0xFF)
+    if tag & 0xE0 == 0xA0:
+        return at + 1, at + 1 + (tag & 0x1F)
+    size = (head >> 8 & 0xFF) << 8 | (head >> 16 & 0xFF)
+    if tag == 0xDA:
+        return at + 3, at + 3 + size
+    if tag == 0xDB:
+        return at + 5, at + 5 + (size << 16 | (head >> 24 & 0xFF) << 8 | (head >> 32 & 0xFF))
+    return at + 1, -1
+
+
+@inlined
+def _too_long(packed: Array, start: int, end: int) -> bool:
+    if end - start <= MAX_TEXT_LENGTH:
+        return False
+    characters = 0
+    for at in range(start, min(end, start + 4 * MAX_TEXT_LENGTH + 4)):
+        characters += packed[at] & 0xC0 != 0x80
+    return characters > MAX_TEXT_LENGTH
+
+
+@inlined
+def _add_pairs(work: Record) -> tuple[int, int]:
+    """Pair each token with the one before, looking past punctuation. Returns the word count and joined roles."""
+    previous = words = roles = 0
+    count = work.feature_count
+    for number in range(work.token_count):
+        token = work.tokens[unsigned(number)]
+        hashed = np.int64(token.hash)
+        counts = token.sort != PUNCTUATION
+        work.found[unsigned(count)] = (
+            number << 40 | kinds.PAIR << 32 | hash_pair(previous, hashed, kinds.PAIR)
+        )
+        count += counts
+        previous = hashed if counts else previous
+        words += token.sort <= CAPITAL_WORD
+        roles |= token.role
+    work.feature_count = count
+    if previous:
+        emit(work, work.token_count - 1, kinds.PAIR, hash_pair(previous, 0, kinds.PAIR))
+    return words, roles
+
+
+@inlined
+def _describe_message(work: Record, words: int) -> None:
+    whole = np.int64(kinds.WHOLE_MESSAGE)
+    emit_fact(work, whole, kinds.LENGTH, _LENGTH_BANDS[min(work.token_count, 63)])
+    emit_fact(
+        work, whole, kinds.CAPITALS, (work.shouted > 0) + (work.shouted > 2) + (2 * work.shouted > words)
+    )
+    emit_fact(work, whole, kinds.CONTACTS, min(work.link_count, 2) << 1 | work.has_phone)
+    disguises = work.disguises
+    while disguises:
+        emit_fact(work, whole, kinds.DISGUISE, disguises & -disguises)
+        disguises &= disguises - 1
+
+
+@inlined
+def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int, families: int) -> int:
+    """Copy the first feature of each slot. Entries of `seen` carry the message's epoch, so it is never cleared."""
+    size = 2048
+    while size < 4 * work.feature_count and size < len(work.seen):
+        size *= 2
+    work.epoch += 1
+    if work.epoch >> 31:
+        work.epoch = 1
+        for at in range(len(work.seen)):
+            work.seen[at] = 0
+    epoch = work.epoch << 32
+    for number in range(work.feature_count):
+        feature = work.found[unsigned(number)]
+        if not families >> (feature >> 36 & 15) & 1:
+            continue
+        key = epoch | feature & slot_mask
+        at = key & (size - 1)
+        while unsigned((work.seen[unsigned(at)] ^ key) - 1) < unsigned(LOW32):  # this epoch, another slot
+            at = (at + 1) & (size - 1)
+        features[unsigned(out)] = feature
+        out += work.seen[unsigned(at)] != key
+        work.seen[unsigned(at)] = key
+    return out
+
+
+@kernel
+def _add_keys(work: Record, message: Record) -> None:
+    """The identity of the text, and two keys of its wording that a change of name or number leaves alone.
+
+    Names are mostly capitalised and not in the lexicon, so one key skips the former and one the latter.
+    """
+    start, end = 0, work.length
+    while start < end and class_at(work, start) & SPACE:
+        start += 1
+    while end > start and byte(work, end - 1) <= ord(" "):
+        end -= 1
+    # Features depend on these too, and equal identities must have equal features.
+    seed = (work.disguises ^ work.contacts) & LOW32
+    message.identity[0], message.identity[1] = hash128(work.text, start, end, seed)
+
+    every = small = common = 1
+    smalls = commons = 0
+    for number in range(work.token_count):
+        token = work.tokens[unsigned(number)]
+        hashed = np.int64(token.hash)
+        is_word, is_small = token.sort <= CAPITAL_WORD, token.sort == SMALL_WORD
+        is_common = token.role & RARITY != 0
+        every = chain(every, hashed) if is_word else every
+        small = chain(small, hashed) if is_small else small
+        common = chain(common, hashed) if is_common else common
+        smalls, commons = smalls + is_small, commons + is_common
+    enough = max(_FEWEST_KEY_WORDS, message.words // 2)
+    message.wording[0] = mix(common if commons >= enough else every)
+    message.wording[1] = mix(~(small if smalls >= enough else every))
+
+
+@kernel
+def _add_hosts(work: Record, hosts: Array) -> None:
+    """For each link, the keys of its host and of each domain above it, longest first, and an end mark."""
+    for number in range(work.link_count):
+        link = work.links[number]
+        starts = 0
+        at = np.int64(link.host_end) + 1
+        while at > link.host and starts < 8:
+            at, starts = label_start(work, np.int64(link.host), at - 1), starts + 1
+        while at < link.host_end:
+            hosts[work.host_count] = host_key(work, at, np.int64(link.host_end))
+            work.host_count += 1
+            while at < link.host_end and byte(work, at) != ord("."):
+                at += 1
+            at += 1
+        hosts[work.host_count] = END_OF_FORGED_HOST if is_forged(work, link) else END_OF_HOST
+        work.host_count += 1
+
+
+@entry
+def extract(
+    workspace: Array,
+    packed: Array,
+    at: int,
+    remaining: int,
+    slot_mask: int,
+    families: int,
+    wanted: int,
+    messages: Array,
+    features: Array,
+    hosts: Array,
+) -> tuple[int, int]:
+    """Read texts from `packed[at:]` until the outputs are full. Returns how many, and where the next begins.
+
+    In place of the latter comes NOT_TEXT or TOO_LONG if the next one cannot be read.
+    """
+    work = workspace[0]
+    count = out = work.host_count = 0
+    while count < min(remaining, len(messages)) and max(out, work.host_count) < BATCH_FEATURES:
+        start, at = next_string(packed, at)
+        if at < 0:
+            return count, NOT_TEXT
+        if _too_long(packed, start, at):
+            return count, TOO_LONG
+        work.token_count = work.link_count = work.feature_count = work.disguises = work.shouted = 0
+        work.standing = work.contacts = work.shared_host = work.has_phone = work.has_code = 0
+
+        normalise(work, packed, start, at)
+        scan(work)
+        words, roles = _add_pairs(work)
+        for number in range(work.link_count):
+            describe_link(work, work.links[number], roles)
+        _describe_message(work, words)
+
+        message = messages[count]
+        message.first = out
+        message.last = out = _keep_distinct(work, features, out, slot_mask, families)
+        message.tokens, message.words, message.standing = work.token_count, words, work.standing
+        message.contacts, message.shared_host = work.contacts, work.shared_host
+        message.carries_code = work.has_code != 0 and roles & CODE_WORD != 0
+        if wanted & WANT_KEYS:
+            _add_keys(work, message)
+        else:  # leave no earlier message's keys, in case the first label arrives before this one is decided
+            message.wording[0] = message.wording[1] = 0
+        message.first_host = work.host_count
+        if wanted & WANT_HOSTS:
+            _add_hosts(work, hosts)
+        message.last_host = work.host_count
+        count += 1
+    return count, at

@@ -1,0 +1,102 @@
+"""What the tokeniser knows before any training: characters, words, suffixes and brands."""
+
+import tomllib
+from collections import defaultdict
+from functools import cache
+from math import log2
+from pathlib import Path
+
+import mmh3
+import numpy as np
+from numpy.typing import NDArray
+
+from sms_agent.text.compiled import Array, inlined, unsigned
+
+DATA = Path(__file__).parent / "data"
+
+WORD_SEED, DOMAIN_SEED = 0, 100
+
+# Of a word. RARITY is 4 * log2 of its rank in the lexicon, or 0 if it is not there.
+RARITY = 0x3F
+CALL_WORD, REFERENCE_WORD, CODE_WORD, CURRENCY, BRAND, BAIT = (1 << bit for bit in range(6, 12))
+
+# Of a domain or a suffix.
+SUFFIX, WILDCARD, PRIVATE, CHEAP, OPEN, PLAIN, SHORTENER, MESSENGER, OPEN_HOST, KNOWN = (
+    1 << bit for bit in range(10)
+)
+
+OPENING_BITS = 13
+
+
+@inlined
+def look_up(table: Array, key: int) -> int:
+    """The flags stored for a 32-bit hash, or 0. An entry is hash << 16 | flags, in one of two neighbours."""
+    at = key & (len(table) - 2)
+    while True:
+        left, right = table[unsigned(at)], table[unsigned(at + 1)]
+        found: int = (left if left >> 16 == key else 0) | (right if right >> 16 == key else 0)
+        if (found != 0) | (right == 0):
+            return found & 0xFFFF
+        at = (at + 2) & (len(table) - 2)
+
+
+def opening(four_letters: int) -> int:
+    """The place in `openings` of a word's first four bytes."""
+    return (four_letters * 0x9E3779B1 >> (32 - OPENING_BITS)) & ((1 << OPENING_BITS) - 1)
+
+
+def _table(flags: dict[int, int]) -> NDArray[np.int64]:
+    table = [0] * (1 << (2 * len(flags)).bit_length())
+    for key, value in flags.items():
+        at = key & (len(table) - 2)
+        while table[at]:
+            at = (at + 1) % len(table)
+        table[at] = key << 16 | value
+    return np.array(table, np.int64)
+
+
+def _mark(flags: dict[int, int], names: str, seed: int, flag: int) -> None:
+    for name in names.split():
+        flags[mmh3.hash(name, seed, False)] |= flag
+
+
+@cache
+def tables() -> dict[str, NDArray[np.generic]]:
+    with np.load(DATA / "tables.npz") as stored:
+        arrays = dict(stored)
+    links = tomllib.loads((DATA / "domains.toml").read_text(encoding="utf-8"))
+    cues = tomllib.loads((DATA / "words.toml").read_text(encoding="utf-8"))
+    lexicon = (DATA / "lexicon.txt").read_text(encoding="utf-8").split()
+
+    words: dict[int, int] = defaultdict(int)
+    for rank, word in enumerate(lexicon):
+        words[mmh3.hash(word, WORD_SEED, False)] = int(4 * log2(rank + 2))
+    for names, flag in (
+        (cues["call"], CALL_WORD),
+        (cues["reference"], REFERENCE_WORD),
+        (cues["code"], CODE_WORD),
+        (cues["currency"], CURRENCY),
+        (" ".join(links["brands"]), BRAND),
+        (links["bait"], BAIT),
+    ):
+        _mark(words, names, WORD_SEED, flag)
+
+    domains: dict[int, int] = defaultdict(int, arrays.pop("suffixes").tolist())
+    for names, flag in (
+        (links["cheap_suffixes"], CHEAP),
+        (links["open_suffixes"], OPEN),
+        (links["plain_suffixes"], PLAIN),
+        (links["shorteners"], SHORTENER),
+        (links["messengers"], MESSENGER),
+        (links["open_hosts"], OPEN_HOST),
+        (" ".join([*links["brands"].values(), *links["established"].values()]), KNOWN),
+    ):
+        _mark(domains, names, DOMAIN_SEED, flag)
+
+    # For each opening, a bit for each length of a brand or bait that starts so.
+    openings = np.zeros(1 << OPENING_BITS, np.uint16)
+    for name in [*links["brands"], *links["bait"].split()]:
+        if len(name) >= 4:
+            openings[opening(int.from_bytes(name[:4].encode(), "little"))] |= 1 << len(name)
+
+    return arrays | {"words": _table(words), "domains": _table(domains), "openings": openings}

@@ -1,0 +1,202 @@
+"""What a link says about its sender: whose domain it is, and whether it is dressed up as someone else's."""
+
+import numpy as np
+
+from sms_agent.text import kinds, knowledge
+from sms_agent.text.compiled import Record, inlined, kernel, load8, trailing_zeros, unsigned
+from sms_agent.text.hashing import chain, hash_span
+from sms_agent.text.knowledge import BAIT, BRAND, DOMAIN_SEED, RARITY, WORD_SEED, look_up
+from sms_agent.text.links import ADDRESS, EMAIL, USER_INFO, WWW
+from sms_agent.text.octets import first, lower
+from sms_agent.text.workspace import (
+    CAPITAL_WORD,
+    DIGIT,
+    KNOWN_LINK,
+    LETTER,
+    NAMED_LINK,
+    ODD_LINK,
+    PLAIN_LINK,
+    RISKY_LINK,
+    SHORT_LINK,
+    add_contact,
+    byte,
+    class_at,
+    emit,
+    emit_fact,
+    run_end,
+)
+
+_opening = inlined(knowledge.opening)
+_VOWELS = sum(1 << (letter & 31) for letter in b"aeiouy")
+_OFFICIAL = tuple(int.from_bytes(name, "little") for name in (b"gov", b"edu", b"mil", b"nhs", b"ac.", b"go."))
+_FOR_SALE = knowledge.OPEN | knowledge.CHEAP
+_SHARED = knowledge.SHORTENER | knowledge.MESSENGER | knowledge.OPEN_HOST
+
+
+@inlined
+def host_key(work: Record, start: int, end: int) -> int:
+    """64 bits for a host name: `mmh3.hash` with two seeds."""
+    return hash_span(work.text, start, end, DOMAIN_SEED + 1) << 32 | hash_span(
+        work.text, start, end, DOMAIN_SEED
+    )
+
+
+@inlined
+def is_forged(work: Record, link: Record) -> bool:
+    """Whether normalising changed the host: `pаypal.com` with a Cyrillic letter is not `paypal.com`."""
+    if not work.altered:
+        return False
+    width = work.origin[link.host_end - 1] - work.origin[link.host]
+    after = work.origin[link.host_end] - work.origin[link.host_end - 1]
+    return bool(width != link.host_end - 1 - link.host or after > 1)
+
+
+@kernel
+def _borrowed_words(work: Record, start: int, end: int) -> tuple[int, int]:
+    """Count the brands and the bait words in a host."""
+    brands = baits = 0
+    while start < end:
+        stop = min(run_end(work, start, LETTER), end)
+        if stop - start == 3:
+            role = look_up(work.words, hash_span(work.text, start, stop, WORD_SEED))
+            brands, baits = brands + (role & BRAND != 0), baits + (role & BAIT != 0)
+        for at in range(start, stop - 3):
+            lengths = np.int64(work.openings[unsigned(_opening(first(lower(load8(work.text, at)), 4)))])
+            while lengths:
+                length = trailing_zeros(lengths)
+                lengths &= lengths - 1
+                if at + length <= stop:
+                    role = look_up(work.words, hash_span(work.text, at, at + length, WORD_SEED))
+                    brands += role & BRAND != 0 and (at == start or length > 5)  # no chase in purchase
+                    baits += role & BAIT != 0
+        start = stop + 1
+    return brands, baits
+
+
+@inlined
+def _spelling(work: Record, start: int, end: int) -> tuple[int, int, int]:
+    """A name's hyphens, digits and longest run of consonants."""
+    hyphens = digits = run = longest = 0
+    for at in range(start, end):
+        hyphens += byte(work, at) == ord("-")
+        digits += class_at(work, at) & DIGIT != 0
+        consonant = (class_at(work, at) & LETTER) & ~(_VOWELS >> (byte(work, at) & 31))
+        run = (run + 1) * consonant
+        longest = max(longest, run)
+    return hyphens, digits, longest
+
+
+@kernel
+def _is_named(work: Record, name: int, end: int) -> bool:
+    """Whether the message names the domain's owner, as `Acme Dental: ... acmedental.com` does."""
+    opening = lower(load8(work.text, name))
+    for number in range(work.token_count):
+        token = work.tokens[unsigned(number)]
+        length = token.end - token.start
+        if token.sort == CAPITAL_WORD and 3 <= length <= end - name:
+            same = first(lower(load8(work.text, token.start)) ^ opening, min(length, 7)) == 0
+            if (
+                same
+                and not token.role & BAIT
+                and (length > 3 or not token.role & RARITY or length == end - name)
+            ):
+                return True
+    return False
+
+
+@inlined
+def _path_shape(work: Record, start: int, end: int) -> int:
+    shape = slashes = 0
+    for at in range(start, min(end, start + 24)):
+        letter = byte(work, at)
+        slashes += letter == ord("/")
+        shape |= (class_at(work, at) & DIGIT) | (class_at(work, at) & LETTER) << (letter >> 4 & 2)
+        shape |= (letter == ord("?")) << 3 | (letter == ord(".")) << 4
+    return shape | min(slashes, 2) << 5 | (end - start > 12) << 7
+
+
+@inlined
+def _is_official(work: Record, link: Record) -> bool:
+    """Suffixes that only governments, health services and universities can register under."""
+    if link.flags & knowledge.PRIVATE and not link.flags & knowledge.PLAIN:
+        return False
+    start = link.suffix if link.host_end - link.suffix > 2 or link.flags & _FOR_SALE else link.name
+    short = link.host_end - start in (3, 5, 6) and (start == link.suffix or link.suffix - start == 4)
+    return short and first(lower(load8(work.text, start)), 3) in _OFFICIAL
+
+
+@kernel
+def describe_link(work: Record, link: Record, roles: int) -> None:
+    """Add a link's features. `roles` joins the roles of all the message's words."""
+    token, flags = np.int64(link.token), np.int64(link.flags)
+    host, name, suffix, end = (
+        np.int64(link.host),
+        np.int64(link.name),
+        np.int64(link.suffix),
+        np.int64(link.host_end),
+    )
+    forged = is_forged(work, link)
+    key = host_key(work, name, end) ^ forged
+    emit_fact(work, token, kinds.DOMAIN, key)
+    if flags & (knowledge.MESSENGER | EMAIL):
+        key = chain(
+            key,
+            hash_span(work.text, end, link.end, 0)
+            ^ hash_span(work.text, link.start, host, 0) * (flags & EMAIL),
+        )
+    elif flags & _SHARED:
+        work.shared_host = 1
+
+    if forged or flags & (ADDRESS | USER_INFO):
+        standing, detail = RISKY_LINK, 0
+    elif flags & _SHARED:
+        standing, detail = SHORT_LINK if flags & knowledge.SHORTENER else ODD_LINK, flags & _SHARED
+    elif (flags & knowledge.KNOWN and not flags & EMAIL) or _is_official(work, link):
+        standing, detail = KNOWN_LINK, 0
+    elif flags & EMAIL:
+        standing, detail = PLAIN_LINK, 1 + _is_named(work, name, suffix - 1)
+    else:
+        standing, detail = _describe_stranger(work, link, roles)
+    emit_fact(work, token, kinds.STANDING, standing << 16 | detail)
+    add_contact(work, key, standing)
+
+
+@kernel
+def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int]:
+    """Features of a domain that nobody vouches for. Returns its standing and what led to it."""
+    token, flags = np.int64(link.token), np.int64(link.flags)
+    host, name, suffix, end = (
+        np.int64(link.host),
+        np.int64(link.name),
+        np.int64(link.suffix),
+        np.int64(link.host_end),
+    )
+    www = first(lower(load8(work.text, host)), 4) == WWW
+    hyphens, digits, consonants = _spelling(work, name, suffix - 1)
+    brands, baits = _borrowed_words(work, host + 4 * www, suffix - 1)
+    named = _is_named(work, name, suffix - 1)
+
+    emit(work, token, kinds.SUFFIX, hash_span(work.text, suffix, end, kinds.SUFFIX))
+    emit_fact(work, token, kinds.SCHEME, min(host - link.start, 8) << 1 | www)
+    emit_fact(work, token, kinds.SUBDOMAINS, name > host + 4 * www)
+    emit_fact(work, token, kinds.HYPHENS, min(hyphens, 2))
+    emit_fact(work, token, kinds.NAME_DIGITS, min(digits, 2))
+    emit_fact(work, token, kinds.NAME_LENGTH, min((suffix - name) // 4, 5))
+    emit_fact(work, token, kinds.NAME_SOUND, min(max(consonants, 2), 5))
+    emit_fact(work, token, kinds.BAIT, min(baits, 2))
+    emit_fact(work, token, kinds.PATH, _path_shape(work, end, link.end))
+    emit_fact(work, token, kinds.BRAND_NAMED, (roles & BRAND != 0) << 1 | named)
+
+    # A brand's bare name under an ordinary suffix is its shop in another country.
+    own = look_up(work.words, hash_span(work.text, name, suffix - 1, WORD_SEED)) & BRAND
+    if brands and not (own and not flags & (_FOR_SALE | knowledge.PRIVATE)):
+        return RISKY_LINK, 1
+    if flags & knowledge.CHEAP:
+        return ODD_LINK if named else RISKY_LINK, 2
+    if flags & knowledge.PRIVATE:
+        return ODD_LINK, 3
+    if hyphens and baits:
+        return ODD_LINK if named else RISKY_LINK, 4
+    if named or own:
+        return NAMED_LINK, 0
+    return (ODD_LINK, 5) if digits or consonants >= 5 or baits else (PLAIN_LINK, 0)

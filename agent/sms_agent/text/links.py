@@ -1,0 +1,178 @@
+"""Finding links and e-mail addresses, with or without a scheme, and their registered domains."""
+
+from sms_agent.text import kinds, knowledge
+from sms_agent.text.compiled import Record, inlined, kernel, load8, unsigned
+from sms_agent.text.hashing import hash_number, hash_span
+from sms_agent.text.knowledge import DOMAIN_SEED, RARITY, WORD_SEED, look_up
+from sms_agent.text.octets import between, digits, first, leading, letters, lower
+from sms_agent.text.workspace import ALPHANUMERIC, DIGIT, FOREIGN, LETTER, LINK, add_token, byte, class_at
+
+# A link's flags are those of its domain in `knowledge`, and these.
+ADDRESS, EMAIL, USER_INFO = 1 << 16, 1 << 17, 1 << 18
+
+LONGEST_HOST = 253
+WWW = int.from_bytes(b"www.", "little")
+_HTTP, _HTTPS = int.from_bytes(b"http://", "little"), int.from_bytes(b"https://", "little")
+
+
+@inlined
+def domain_flags(work: Record, start: int, end: int) -> int:
+    return look_up(work.domains, hash_span(work.text, start, end, DOMAIN_SEED))
+
+
+@inlined
+def label_start(work: Record, host: int, end: int) -> int:
+    """Where the label that ends at `end` begins."""
+    while end > host and byte(work, end - 1) != ord("."):
+        end -= 1
+    return end
+
+
+@kernel
+def _host_end(work: Record, start: int, any_script: bool) -> int:
+    end = start
+    while end - start <= LONGEST_HOST:
+        octet = load8(work.text, end)
+        count = leading(letters(octet) | digits(octet) | between(octet, ord("-"), ord("-")))
+        end += count
+        if count == 8:
+            continue
+        dot = byte(work, end) in (ord("."), ord("_")) and class_at(work, end + 1) & ALPHANUMERIC
+        if not dot and not (any_script and class_at(work, end) & FOREIGN):
+            break
+        end += 1
+    while end > start and byte(work, end - 1) == ord("-"):
+        end -= 1
+    return end
+
+
+@inlined
+def _after_user_info(work: Record, host: int) -> int:
+    """A browser ignores all before an @, so `https://bank.com@evil.top` goes to the latter."""
+    for at in range(host, host + LONGEST_HOST):
+        if byte(work, at) == ord("@"):
+            host = at + 1
+        elif byte(work, at) <= ord(" ") or byte(work, at) in (ord("/"), ord("?"), ord("#"), ord("\\")):
+            break
+    return host
+
+
+@inlined
+def _is_address(work: Record, host: int, end: int) -> bool:
+    dots = size = 0
+    for at in range(host, end):
+        size = 0 if byte(work, at) == ord(".") else size + 1
+        dots += size == 0
+        if size > 3 or (size and not class_at(work, at) & DIGIT):
+            return False
+    return dots == 3
+
+
+@kernel
+def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -> bool:
+    """With no scheme or path, tell `shop24.so` from two words with a missing space, like `ok.so`."""
+    if class_at(work, ending + 1) & LETTER and byte(work, ending) & 0x20 < byte(work, ending + 1) & 0x20:
+        return (
+            end - ending == 3 and flags & knowledge.PLAIN != 0
+        )  # a capital begins a sentence, but for `.Com`
+    if flags & knowledge.PLAIN:
+        return True
+    name = label_start(work, host, ending - 1)
+    classes = 0
+    for at in range(name, ending - 1):
+        classes |= class_at(work, at)
+    if not classes & LETTER or ending - 1 - name < 4:
+        return False
+    if flags & knowledge.CHEAP and classes != LETTER:
+        return True
+    rarity = look_up(work.words, hash_span(work.text, ending, end, WORD_SEED)) & RARITY
+    if 0 < rarity < (24 if flags & knowledge.CHEAP else 40):
+        return False
+    return not look_up(work.words, hash_span(work.text, name, ending - 1, WORD_SEED)) & RARITY
+
+
+@inlined
+def _path_end(work: Record, end: int) -> int:
+    if byte(work, end) == ord(":") and class_at(work, end + 1) & DIGIT:
+        end += 1
+    elif byte(work, end) != ord("/") and not (
+        byte(work, end) in (ord("?"), ord("#")) and class_at(work, end + 1) & ALPHANUMERIC
+    ):
+        return end
+    while True:
+        count = leading(between(load8(work.text, end), ord("#"), ord("~")))
+        end += count
+        if count < 8:
+            break
+    while byte(work, end - 1) in (ord("."), ord(","), ord(")"), ord(">"), ord("]"), ord("'"), ord(";")):
+        end -= 1
+    return end
+
+
+@kernel
+def _registered_domain(work: Record, host: int, suffix: int, end: int, flags: int) -> tuple[int, int, int]:
+    """Grow the suffix while the Public Suffix List allows. Returns the name's start, the suffix's, and flags."""
+    name = at = label_start(work, host, suffix - 1)
+    found = flags
+    for _ in range(4):
+        wildcard = found & knowledge.WILDCARD
+        found = domain_flags(work, at, end)
+        flags |= found & ~(knowledge.SUFFIX | knowledge.WILDCARD)
+        if at == host:
+            break
+        before = label_start(work, host, at - 1)
+        if ((found & knowledge.SUFFIX or wildcard) and not found & (knowledge.KNOWN | knowledge.SHORTENER)) or found & knowledge.OPEN_HOST:
+            name, suffix = before, at
+        at = before
+    return name, suffix, flags
+
+
+@kernel
+def read_link(work: Record, start: int) -> int:
+    """Read the link that begins here. Returns its end, or `start` if there is none."""
+    opening = lower(load8(work.text, start))
+    host = start + (8 if opening == _HTTPS else 7 if first(opening, 7) == _HTTP else 0)
+    scheme, flags = host > start, 0
+    if scheme:
+        real = _after_user_info(work, host)
+        host, flags = real, USER_INFO if real > host else 0
+    host_end = _host_end(work, host, scheme)
+    if not scheme and byte(work, host_end) == ord("@"):
+        host, flags = host_end + 1, EMAIL
+        host_end = _host_end(work, host, scheme)
+    if host_end == host or host_end - host > LONGEST_HOST:
+        return start
+
+    declared = scheme or flags == EMAIL or first(opening, 4) == WWW
+    name, suffix = host, host_end
+    if _is_address(work, host, host_end) and (scheme or byte(work, host_end) in (ord("/"), ord(":"))):
+        flags |= ADDRESS
+    else:
+        end = host_end
+        while True:  # `example.com.Thanks` ends before its last label
+            suffix = label_start(work, host, end)
+            if suffix == host:
+                if not scheme:
+                    return start
+                suffix = host_end
+                break
+            found = domain_flags(work, suffix, end)
+            sentence = end - suffix > 1 and byte(work, suffix) & 0x20 < byte(work, suffix + 1) & 0x20
+            if found & knowledge.SUFFIX and (
+                (declared and not sentence)
+                or byte(work, end) == ord("/")
+                or _reads_as_link(work, host, suffix, end, found)
+            ):
+                host_end = end
+                name, suffix, found = _registered_domain(work, host, suffix, end, found)
+                flags |= found
+                break
+            end = suffix - 1
+
+    end = host_end if flags & EMAIL else _path_end(work, host_end)
+    link = work.links[unsigned(work.link_count)]
+    work.link_count += 1
+    link.token = add_token(work, start, end, LINK, hash_number(flags & EMAIL, kinds.DOMAIN), 0)
+    link.start, link.host, link.name, link.suffix = start, host, name, suffix
+    link.host_end, link.end, link.flags = host_end, end, flags
+    return end

@@ -1,0 +1,116 @@
+"""Rebuilds the tokeniser's tables from Unicode's data and the Public Suffix List: `python -m sms_trainer.tables`.
+
+The result is shipped, not made at run time, because features must not shift under a stored model when Python or
+a package is upgraded. Shipping new tables needs a new model format version.
+"""
+
+from importlib.resources import files
+
+import mmh3
+import numpy as np
+import regex
+import unicodedata2 as unicodedata
+from anyascii import anyascii
+from confusable_homoglyphs.confusables import confusables_data
+from numpy.typing import NDArray
+
+from sms_agent.text import characters as sorts
+from sms_agent.text.knowledge import DATA, DOMAIN_SEED, PRIVATE, SUFFIX, WILDCARD
+
+_SPACELESS = regex.compile(
+    r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}ー]"
+)
+_HARMLESS_INVISIBLE = regex.compile(r"[\p{Variation_Selector}\u200e\u200f]")
+_INVISIBLE = regex.compile(r"[\p{Default_Ignorable_Code_Point}\p{Cc}]")
+_LETTER_IN_COSTUME = regex.compile(
+    r"(?:SQUARED|CIRCLED|PARENTHESIZED) LATIN \w+ LETTER (\w)$|SMALL CAPITAL (\w)$"
+)
+_LATIN = regex.compile(r"\p{Latin}")
+_MARKS = regex.compile(r"\p{M}")
+_ALPHABETS_LIKE_LATIN = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}\p{Lisu}\p{Coptic}]")
+
+
+def _ascii_twin(character: str) -> str:
+    """The ASCII letter that Unicode lists as confusable with this one, if any."""
+    twins = [twin["c"] for twin in confusables_data.get(character, [])]
+    for twin in sorted(twins, key=lambda twin: not twin.isascii()):
+        if len(twin) == 1 and twin.isalpha() and _LATIN.match(twin) and len(plain := anyascii(twin)) == 1:
+            # Unicode folds I into l, and small capitals stand in for small letters.
+            return plain.lower() if character.islower() else "I" if plain == "l" else plain.upper()
+    return ""
+
+
+def _describe(character: str) -> tuple[int, str, str]:
+    """A character's sort, replacement and look-alike."""
+    category = unicodedata.category(character)
+    if category in ("Cn", "Co", "Cs") and not _INVISIBLE.match(character):
+        return sorts.SYMBOL, character, ""
+    if character.isspace() or character in "\u2800\u3164":
+        return sorts.PLAIN, " ", ""
+    if _INVISIBLE.match(character):
+        return sorts.IGNORED if _HARMLESS_INVISIBLE.match(character) else sorts.INVISIBLE, "", ""
+    if category == "Nd":
+        return sorts.PLAIN, str(unicodedata.decimal(character)), ""
+    if costume := _LETTER_IN_COSTUME.search(unicodedata.name(character, "")):
+        return sorts.STYLED, (costume[1] or costume[2]).lower(), ""
+    apart = unicodedata.normalize("NFKD", character)
+    if category[0] == "M":
+        return sorts.MARK, apart, ""
+    bare = _MARKS.sub("", apart)
+    if bare.isascii() and 0 < len(bare) <= sorts.LONGEST_ASCII_REPLACEMENT and character not in "™℠":
+        if not bare.isalpha() or character in "ªº№":
+            return sorts.PLAIN, bare, ""
+        return sorts.STYLED if apart == bare else sorts.ACCENTED, bare, ""
+    if category in ("Pi", "Pf", "Pd") or character in "。ʼ":
+        plain = anyascii(character)[:1]
+        return (sorts.PLAIN, plain, "") if plain else (sorts.SYMBOL, character, "")
+    if category[0] != "L":
+        return sorts.SYMBOL, character, ""
+    if _LATIN.match(character) and (plain := anyascii(character)).isalpha():
+        return sorts.ACCENTED, _ascii_twin(character) or plain[: sorts.LONGEST_ASCII_REPLACEMENT], ""
+    twin = _ascii_twin(bare[:1]) if _ALPHABETS_LIKE_LATIN.match(bare) else ""
+    folded = character if "가" <= character <= "힣" else apart.casefold()
+    if len(folded.encode()) > sorts.LONGEST_REPLACEMENT or any(part.isascii() for part in folded):
+        folded = character
+    return sorts.GLYPH if _SPACELESS.match(character) else sorts.LETTER, folded, twin
+
+
+def character_tables() -> dict[str, NDArray[np.generic]]:
+    pool = bytearray(1)
+    offsets: dict[bytes, int] = {}
+    entries = np.zeros(0x110000, np.uint32)
+    for point in range(0x80, len(entries)):
+        sort, replacement, twin = _describe(chr(point))
+        entry = sort | (ord(twin) << 4 if twin else 0)
+        if replacement and replacement != chr(point):
+            encoded = replacement.encode()
+            if len(encoded) <= sorts.LONGEST_REPLACEMENT:
+                if encoded not in offsets:
+                    offsets[encoded] = len(pool)
+                    pool += encoded
+                entry |= offsets[encoded] << 16 | len(encoded) << 12
+        entries[point] = entry
+    blocks, index = np.unique(entries.reshape(-1, 1 << sorts.BLOCK_BITS), axis=0, return_inverse=True)
+    return {
+        "block_index": index.ravel().astype(np.uint16),
+        "characters": blocks.ravel(),
+        "replacements": np.frombuffer(pool + bytes(8), np.uint8),
+    }
+
+
+def suffix_table() -> NDArray[np.int64]:
+    """The hash and flags of each ASCII rule of the list."""
+    rules = (files("publicsuffixlist") / "public_suffix_list.dat").read_text(encoding="utf-8")
+    flags: dict[str, int] = {}
+    for section, private in zip(rules.split("===BEGIN PRIVATE DOMAINS==="), (0, PRIVATE), strict=True):
+        for rule in regex.findall(r"(?m)^[a-z0-9*.-]+$", section):
+            name = rule.removeprefix("*.")
+            flags[name] = flags.get(name, 0) | private | SUFFIX | (WILDCARD if name != rule else 0)
+            flags.setdefault(name.rpartition(".")[2], SUFFIX)
+    return np.array(sorted((mmh3.hash(name, DOMAIN_SEED, False), flag) for name, flag in flags.items()))
+
+
+if __name__ == "__main__":
+    np.savez_compressed(
+        DATA / "tables.npz", allow_pickle=False, suffixes=suffix_table(), **character_tables()
+    )
