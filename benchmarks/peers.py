@@ -1,0 +1,62 @@
+"""The classifiers that ours is measured against, each trained on the public training corpora unless given others."""
+
+import re
+import tempfile
+from functools import cache
+
+from benchmarks.corpora import public_training_data
+
+_WORD = re.compile(r"\w+|[^\w\s|:]")
+
+
+@cache
+def fasttext_model():
+    """Ten dimensions and word pairs, as in fastText's paper on classification. Texts must hold no line break."""
+    import fasttext
+
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8") as file:
+        for text, spam in zip(*public_training_data(), strict=True):
+            print("__label__spam" if spam else "__label__ham", *text.split(), file=file)
+        file.flush()
+        return fasttext.train_supervised(file.name, dim=10, wordNgrams=2, epoch=10, thread=1, verbose=0)
+
+
+@cache
+def river_model():
+    """River's multinomial naive Bayes; its Bernoulli one walks the whole vocabulary for each message."""
+    from river import feature_extraction, naive_bayes
+
+    model = feature_extraction.BagOfWords() | naive_bayes.MultinomialNB()
+    for text, spam in zip(*public_training_data(), strict=True):
+        model.learn_one(text, "spam" if spam else "ham")
+    return model
+
+
+def character_svm(corpus):
+    from sklearn.feature_extraction.text import TfidfVectorizer
+    from sklearn.pipeline import make_pipeline
+    from sklearn.svm import LinearSVC
+
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
+    return make_pipeline(vectorizer, LinearSVC(random_state=0)).fit(*corpus)
+
+
+class VowpalWabbit:
+    """Logistic regression on words and word pairs."""
+
+    def __init__(self):
+        import vowpalwabbit
+
+        self.model = vowpalwabbit.Workspace(
+            "--quiet --loss_function logistic --link logistic --ngram 2 -b 21"
+        )
+
+    @staticmethod
+    def _features(text):
+        return "| " + " ".join(_WORD.findall(text.lower()))
+
+    def learn(self, text, spam):
+        self.model.learn(("1 " if spam else "-1 ") + self._features(text))
+
+    def probability(self, text):
+        return self.model.predict(self._features(text))

@@ -1,0 +1,1 @@
+"""The starter model's recipe and its model-written corpus."""
