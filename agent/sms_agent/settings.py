@@ -10,6 +10,9 @@ from sms_agent.options import SettingsError, option
 if TYPE_CHECKING:
     from sms_agent.model import SpamFilter
 
+DEFAULT_PARTITIONS = 6
+DEFAULT_METRICS_PORT = 9464
+
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
 
 
@@ -193,3 +196,32 @@ class Logging:
 
     log_level: Literal["debug", "info", "warning", "error"] = option("info", "the least that is logged")
     log_format: Literal["text", "json"] = option("text", "json writes one object a line")
+
+
+@dataclass(frozen=True)
+class Running:
+    """Running."""
+
+    metrics_host: str = option("127.0.0.1", "where to serve /metrics, /healthz and /readyz", "ADDRESS")
+    metrics_port: int | None = option(
+        None, f"default: {DEFAULT_METRICS_PORT}, or any free port if that is taken", "N", within=(0, 65535)
+    )
+    partitions: int = option(
+        DEFAULT_PARTITIONS, "for each topic that has to be created", "N", within=(1, 10_000)
+    )
+    batch_size: int = option(20_000, "the most records in one transaction", "N", within=(1, 100_000))
+    snapshot_interval: float = option(60.0, "the least time between snapshots", "SECONDS", within=(0, 86_400))
+    stall_timeout: float = option(
+        60.0, "exit after this long without progress; /healthz fails at half", "SECONDS", within=(6, 86_400)
+    )
+
+
+@dataclass(frozen=True)
+class AgentSettings:
+    connection: Connection
+    topics: Topics
+    layout: Layout
+    scoring: Scoring
+    state: State
+    delivery: Delivery
+    running: Running

@@ -1,5 +1,6 @@
 """What the program needs of Kafka. Each client has an adapter that fills in the abstract methods."""
 
+import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -117,6 +118,13 @@ class Membership:
     topics: Sequence[str]
     delivery: Delivery = field(default_factory=Delivery)
     record_bytes: int = DEFAULT_RECORD_BYTES
+
+    @classmethod
+    def of(cls, group: str, topics: Sequence[str], delivery: Delivery, record_bytes: int) -> Self:
+        """Named after the group, so that one prefixed ACL covers every member's transactional id."""
+        return cls(
+            group, f"{group}-{delivery.instance_id or secrets.token_hex(6)}", topics, delivery, record_bytes
+        )
 
     @property
     def poll_interval(self) -> float:

@@ -4,7 +4,7 @@ import time
 from collections.abc import Iterator, Sequence
 
 from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Source
-from sms_agent.bus.topics import partitions_of
+from sms_agent.bus.topics import existing
 
 
 class Reader(Source):
@@ -17,7 +17,8 @@ class Reader(Source):
     def __init__(
         self, client: Client, topics: Sequence[str], *, last: int | None = None, start: Offsets | None = None
     ) -> None:
-        partitions = partitions_of(client, topics)
+        self.topics = existing(client, topics)
+        partitions = [partition for topic in self.topics.values() for partition in topic.partitions]
         self.first = client.first_offsets(partitions)
         # The high watermark, because an open transaction hides records that were committed after it began.
         self.ends = client.end_offsets(partitions)

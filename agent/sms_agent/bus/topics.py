@@ -4,12 +4,11 @@ import logging
 import time
 from collections.abc import Sequence
 
-from sms_agent.bus.port import DEFAULT_RECORD_BYTES, BusError, Client, Interrupted, Partition
-from sms_agent.settings import Topics
+from sms_agent.bus.port import DEFAULT_RECORD_BYTES, BusError, Client, Interrupted, Partition, TopicInfo
+from sms_agent.settings import DEFAULT_PARTITIONS, Topics
 
 log = logging.getLogger(__name__)
 
-DEFAULT_PARTITIONS = 6
 # The labels are half of the model, so they must outlive any retention.
 _KEEP_FOREVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
 _APPEARS_WITHIN = 15.0
@@ -43,11 +42,15 @@ def ensure_topics(
         log.info("Created %s", ", ".join(missing))
 
 
-def partitions_of(client: Client, topics: Sequence[str]) -> list[Partition]:
+def existing(client: Client, topics: Sequence[str]) -> dict[str, TopicInfo]:
     found = client.describe(topics)
     if missing := [name for name in topics if name not in found]:
         raise BusError(f"no such topic: {', '.join(missing)}. Check --topic-prefix, or start an agent first")
-    return [partition for name in topics for partition in found[name].partitions]
+    return {name: found[name] for name in topics}
+
+
+def partitions_of(client: Client, topics: Sequence[str]) -> list[Partition]:
+    return [partition for topic in existing(client, topics).values() for partition in topic.partitions]
 
 
 def lag(client: Client, group: str, partitions: Sequence[Partition]) -> dict[Partition, int]:

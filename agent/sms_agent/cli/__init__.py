@@ -39,25 +39,40 @@ _SOURCES = (
 
 
 @dataclass(frozen=True)
+class Program:
+    name: str
+    description: str
+    commands: Mapping[str, str]
+    package: str
+
+    def module(self, command: str) -> ModuleType:
+        return importlib.import_module(f"{self.package}.{command}")
+
+
+AGENT = Program("sms-agent", "A streaming SMS spam filter for Kafka.", COMMANDS, __name__)
+
+
+@dataclass(frozen=True)
 class Invocation:
     command: str
     options: Any
     logging: Logging
 
 
-def main(argv: Sequence[str] | None = None) -> int:
+def main(argv: Sequence[str] | None = None, program: Program = AGENT) -> int:
     invocation = None
     try:
-        invocation = parse(sys.argv[1:] if argv is None else argv, os.environ)
+        invocation = parse(sys.argv[1:] if argv is None else argv, os.environ, program)
         logs.configure(invocation.logging)
-        status: int = _module(invocation.command).run(invocation.options) or 0
+        status: int = program.module(invocation.command).run(invocation.options) or 0
         sys.stdout.flush()
         return status
     except SmsFilterError as error:
         if invocation and invocation.logging.log_format == "json":
             logging.getLogger(__name__).error("%s", error)
         else:
-            print("sms-agent:", "\n".join(map(logs.printable, str(error).split("\n"))), file=sys.stderr)
+            lines = map(logs.printable, str(error).split("\n"))
+            print(f"{program.name}:", "\n".join(lines), file=sys.stderr)
         return 2 if isinstance(error, SettingsError) else 1
     except KeyboardInterrupt:
         return 130
@@ -67,12 +82,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 141
 
 
-def parse(argv: Sequence[str], environ: Mapping[str, str]) -> Invocation:
+def parse(argv: Sequence[str], environ: Mapping[str, str], program: Program = AGENT) -> Invocation:
     """Turn a command line and an environment into settings, without running anything."""
-    command = _program_parser().parse_args(argv[:1] or ["--help"]).command
-    module = _module(command)
+    command = _program_parser(program).parse_args(argv[:1] or ["--help"]).command
+    module = program.module(command)
     parser = argparse.ArgumentParser(
-        prog=f"sms-agent {command}", description=module.__doc__, epilog=_SOURCES, allow_abbrev=False
+        prog=f"{program.name} {command}", description=module.__doc__, epilog=_SOURCES, allow_abbrev=False
     )
     parser.add_argument("--config", metavar="TOML", help="a file of settings")
     options.add_to_parser(parser, module.Options)
@@ -81,7 +96,7 @@ def parse(argv: Sequence[str], environ: Mapping[str, str]) -> Invocation:
     parser.usage = " ".join(["%(prog)s [options]", *map(str, positionals)])
     arguments = vars(parser.parse_intermixed_args(argv[1:]))
     path = arguments["config"] or environ.get(options.VARIABLE_PREFIX + "CONFIG")
-    file = _read_settings_file(Path(path), command) if path else {}
+    file = _read_settings_file(Path(path), program, command) if path else {}
     return Invocation(
         command,
         options.build(module.Options, arguments, environ, file),
@@ -93,29 +108,25 @@ class _ShowVersion(argparse.Action):
     def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
         from importlib.metadata import version
 
-        print("sms-agent", version("sms-filter-agent"))
+        print(parser.prog, version("sms-filter-agent"))
         parser.exit()
 
 
-def _program_parser() -> argparse.ArgumentParser:
+def _program_parser(program: Program) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
-        prog="sms-agent",
+        prog=program.name,
         usage="%(prog)s COMMAND [options]",
-        description="A streaming SMS spam filter for Kafka.\n\ncommands:\n"
-        + "\n".join(f"  {name:10}{summary}" for name, summary in COMMANDS.items()),
-        epilog="'sms-agent COMMAND --help' lists a command's options.",
+        description=f"{program.description}\n\ncommands:\n"
+        + "\n".join(f"  {name:10}{summary}" for name, summary in program.commands.items()),
+        epilog="'%(prog)s COMMAND --help' lists a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("command", choices=COMMANDS, metavar="COMMAND", help=argparse.SUPPRESS)
+    parser.add_argument("command", choices=program.commands, metavar="COMMAND", help=argparse.SUPPRESS)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")
     return parser
 
 
-def _module(command: str) -> ModuleType:
-    return importlib.import_module(f"{__name__}.{command}")
-
-
-def _read_settings_file(path: Path, command: str) -> dict[str, object]:
+def _read_settings_file(path: Path, program: Program, command: str) -> dict[str, object]:
     """One file serves every command: its top level applies to all, and a table such as [run] to one."""
     import tomllib
 
@@ -125,22 +136,24 @@ def _read_settings_file(path: Path, command: str) -> dict[str, object]:
         raise SettingsError(f"cannot read the settings file {path}: {error.strerror}") from None
     except ValueError as error:
         raise SettingsError(f"{path} is not TOML in UTF-8: {error}") from None
-    tables = {name: document.pop(name) for name in COMMANDS if isinstance(document.get(name), dict)}
+    tables = {name: document.pop(name) for name, value in list(document.items()) if isinstance(value, dict)}
+    if strangers := set(tables) - set(program.commands):
+        raise SettingsError(f"{path}: [{min(strangers)}] is not a command of {program.name}")
     shared, own = (
         {key.replace("-", "_"): value for key, value in table.items()}
         for table in (document, tables.get(command, {}))
     )
-    _refuse_unknown(path, set(own), [command])
-    _refuse_unknown(path, set(shared), [command, *COMMANDS])
+    _refuse_unknown(path, program, set(own), [command])
+    _refuse_unknown(path, program, set(shared), [command, *program.commands])
     return shared | own
 
 
-def _refuse_unknown(path: Path, names: set[str], commands: Sequence[str]) -> None:
+def _refuse_unknown(path: Path, program: Program, names: set[str], commands: Sequence[str]) -> None:
     import difflib
 
     known = {setting.name for setting in options.settings_of(Logging)}
     for command in commands:
-        known |= {setting.name for setting in options.settings_of(_module(command).Options)}
+        known |= {setting.name for setting in options.settings_of(program.module(command).Options)}
         if names <= known:
             return
     name = min(names - known)

@@ -9,7 +9,6 @@ from sms_agent.bus import (
     Interrupted,
     Membership,
     Outgoing,
-    Reader,
     connect,
     ensure_topics,
     lag,
@@ -17,6 +16,7 @@ from sms_agent.bus import (
 )
 from sms_agent.bus.embedded import free_port
 from sms_agent.settings import Connection, Delivery
+from tests.agents import read
 from tests.brokers import CLIENTS, fresh_topics
 from tests.waiting import wait_for
 
@@ -25,11 +25,6 @@ def write(client, topic, values, keys=None, transactional_id=None):
     with client.writer(transactional_id) as writer:
         writer.write(Outgoing(topic, values, keys))
         writer.flush()
-
-
-def read(client, topic, **where):
-    with Reader(client, [topic], **where) as reader:
-        return [record for batch in reader.catch_up() for record in batch]
 
 
 def test_keys_values_and_headers_come_back_as_written(client, topics):

@@ -112,6 +112,10 @@ class KafkaPythonMember(_Consuming, Member):
         self._generation: Any = None
         self._consumer.subscribe(list(membership.topics))
 
+    def poll(self, limit: int, timeout: float) -> Batch:
+        # A join that completes between two polls is thrown away, and the group rebalances again.
+        return super().poll(limit, max(timeout, 0.5) if self.assignment is None else max(timeout, 0.005))
+
     def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
         offsets = {TopicPartition(*p): OffsetAndMetadata(offset, note, -1) for p, offset in positions.items()}
         for outgoing in outputs:
@@ -133,6 +137,8 @@ class KafkaPythonMember(_Consuming, Member):
             # A commit without a generation would be accepted unchecked.
             if records:
                 raise Interrupted("the group dropped this member in the middle of a batch")
+            # If a poll ends while a join is under way, it can forget to finish the join.
+            self._consumer._coordinator.request_rejoin()
             self.assignment = None
             return KafkaPythonBatch([], {})
         if generation != self._generation:

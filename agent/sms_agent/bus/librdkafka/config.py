@@ -79,6 +79,7 @@ class Configs:
             "queued.min.messages": 50_000,
             "fetch.max.bytes": 4 << 20,
             "fetch.queue.backoff.ms": 10,
+            "fetch.wait.max.ms": 100,
         }
         return self._for("consumer", reading | config)
 

@@ -27,6 +27,7 @@ from sms_agent.bus.port import (
 class LibrdkafkaBatch(Batch):
     def __init__(self, messages: list[Any], positions: Offsets) -> None:
         self._messages = messages
+        self._columns: dict[object, list[Any]] = {}
         self.positions = positions
 
     def __len__(self) -> int:
@@ -61,7 +62,9 @@ class LibrdkafkaBatch(Batch):
         return self._column(Message.headers)
 
     def _column(self, method: Any) -> list[Any]:
-        return list(map(method, self._messages))
+        if method not in self._columns:
+            self._columns[method] = list(map(method, self._messages))
+        return self._columns[method]
 
 
 def _headers(message: Message) -> Headers:

@@ -1,0 +1,39 @@
+"""Write the live model to a file: the base model with every label in the feedback topic.
+
+Give it the agents' --model and --format. An agent that starts from the file counts no label twice.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from sms_agent.options import SettingsError, option
+from sms_agent.settings import Connection, Layout, Scoring, State, Topics
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    out: Path | None = option(None, "the model file to write (required)", "FILE")
+    connection: Connection
+    topics: Topics
+    layout: Layout
+    scoring: Scoring
+    state: State
+
+
+def run(options: Options) -> int:
+    if options.out is None:
+        raise SettingsError("say where to write the model, with --out FILE")
+
+    from sms_agent.bus import connect
+    from sms_agent.stream.snapshots import resume
+
+    base = options.scoring.load()
+    with (
+        connect(options.connection) as client,
+        resume(client, options.topics, options.layout, base, options.state.state_dir) as follower,
+    ):
+        follower.catch_up()
+    model = follower.model
+    model.save(options.out, follower.notes())
+    print(f"Wrote model {model.identity}, with {model.label_count:,} labels, to {options.out}")
+    return 0

@@ -1,0 +1,1 @@
+"""The agent: record formats, the decide-and-commit loop, and the follower of feedback."""

@@ -1,0 +1,63 @@
+"""Puts an agent together from its settings, and takes it down in order."""
+
+import contextlib
+import gc
+import logging
+import threading
+from collections.abc import Iterator
+
+from sms_agent.bus import Client, Membership, connect, ensure_topics
+from sms_agent.bus.topics import record_limit
+from sms_agent.metrics import Metrics
+from sms_agent.settings import AgentSettings
+from sms_agent.stream.agent import Agent
+from sms_agent.stream.endpoints import Endpoints
+from sms_agent.stream.formats import Format
+from sms_agent.stream.health import Health
+from sms_agent.stream.judge import Judge
+from sms_agent.stream.live_model import LiveModel
+from sms_agent.stream.monitor import Monitor
+from sms_agent.stream.snapshots import Snapshots
+
+log = logging.getLogger(__name__)
+
+
+@contextlib.contextmanager
+def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]:
+    topics, layout, running = settings.topics, settings.layout, settings.running
+    Format(layout)  # refuse a bad one before anything is created
+    metrics = Metrics()
+    with contextlib.ExitStack() as parts:
+        keep = parts.enter_context
+        health = keep(Health(running.stall_timeout))
+        keep(Endpoints(running.metrics_host, running.metrics_port, metrics, health))
+        folder = settings.state.state_dir
+        snapshots = keep(Snapshots(folder, running.snapshot_interval, metrics)) if folder else None
+
+        client = keep(connect(settings.connection))
+        log.info("Connected with %s; delivery is %s", client.name, settings.delivery.delivery)
+        ensure_topics(client, topics, partitions=running.partitions)
+        _warn_if_labels_expire(client, topics.feedback)
+        model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
+        model.follower.model.classify(["warm"])  # compile now, not while holding partitions
+        health.pulse("loop", "progress")
+
+        record_bytes = settings.delivery.max_record_bytes or record_limit(client, topics.outputs)
+        membership = Membership.of(
+            topics.group_id, [*topics.inbound, topics.feedback], settings.delivery, record_bytes
+        )
+        monitor = keep(Monitor(settings.connection, topics, model, health, metrics))
+        judge = Judge(topics, layout, record_bytes)
+        # A batch makes many short-lived objects and no cycles; do not search all the others for its sake.
+        gc.freeze()
+        gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))
+        yield Agent(client, membership, model, judge, monitor, health, metrics, running.batch_size, stop)
+
+
+def _warn_if_labels_expire(client: Client, topic: str) -> None:
+    config = client.topic_config(topic)
+    for name in "retention.ms", "retention.bytes":
+        if config.get(name, "-1") != "-1":
+            log.warning(
+                "%s has %s=%s, so new agents will miss old labels. Set it to -1", topic, name, config[name]
+            )

@@ -1,0 +1,121 @@
+"""Keeps a model up to date with every label in the feedback topic."""
+
+import logging
+from typing import Any
+
+from sms_agent.bus import Batch, Client, Interrupted, Partition, Reader
+from sms_agent.bus.port import Closing, TopicInfo
+from sms_agent.model import Label, SpamFilter
+from sms_agent.settings import Layout, Topics
+from sms_agent.stream.formats import Format
+from sms_agent.stream.labels import decode_label
+from sms_agent.stream.parsing import Unreadable
+
+log = logging.getLogger(__name__)
+
+_LABELS_A_STEP = 2000
+_VERDICTS_REMEMBERED = 50_000
+
+
+class Follower(Closing):
+    """Reads all of the topic, outside any group, from where the model's file left off.
+
+    Applying a label twice changes nothing, so whenever there is doubt it reads again from the start.
+    """
+
+    def __init__(self, client: Client, topics: Topics, layout: Layout, model: SpamFilter) -> None:
+        self.model = model
+        self._client, self._name, self._format = client, topics.feedback, Format(layout)
+        self._reader: Reader | None = None
+        self._said: dict[tuple[int, int], bool] = {}
+        self._said_earlier: dict[tuple[int, int], bool] = {}
+
+        saved = model.notes.get("feedback", {})
+        self.topic = TopicInfo(saved.get("id", ""), ())
+        self.positions = {Partition(self._name, int(n)): at for n, at in saved.get("positions", {}).items()}
+        self.expired: int = saved.get("expired", 0)
+        self.replaced = saved.get("topic", self._name) != self._name
+        """Whether the topic has turned out not to be the one that the model's labels came from."""
+        if self.replaced:
+            self.positions, self.expired = {}, 0
+        self._open()
+
+    @property
+    def caught_up(self) -> bool:
+        return self._reader is not None and self._reader.caught_up
+
+    def step(self, timeout: float = 0) -> bool:
+        """Apply some of the labels that have arrived; True if any had. After `Interrupted`, call again."""
+        reader = self._reader or self._open()
+        live = reader.caught_up
+        try:
+            batch = reader.poll(_LABELS_A_STEP, timeout)
+        except Interrupted:
+            self.close()
+            raise
+        self._apply(batch, live)
+        return bool(batch.positions)
+
+    def catch_up(self) -> None:
+        for batch in (self._reader or self._open()).catch_up():
+            self._apply(batch, live=False)
+
+    def was_blocked(self, partition: int, offset: int, text: str) -> bool | None:
+        """The model's verdict on a label's text just before that label, if it is still known."""
+        if offset >= self.positions.get(Partition(self._name, partition), 0):
+            return bool(self.model.classify([text]).spam[0])
+        return self._said.get((partition, offset), self._said_earlier.get((partition, offset)))
+
+    def notes(self) -> dict[str, Any]:
+        """To be saved with the model, so that a follower of that file starts from here."""
+        positions = {str(partition.number): offset for partition, offset in self.positions.items()}
+        place = {"topic": self._name, "id": self.topic.id, "positions": positions, "expired": self.expired}
+        return {"feedback": place}
+
+    def close(self) -> None:
+        """A later `step` connects again, and finds any new partitions."""
+        if self._reader:
+            self._reader.close()
+            self._reader = None
+
+    def _open(self) -> Reader:
+        reader = Reader(self._client, [self._name], start=self.positions)
+        topic = reader.topics[self._name]
+        past_the_end = any(offset > reader.ends.get(p, -1) for p, offset in self.positions.items())
+        if self.positions and (past_the_end or topic.id != self.topic.id):
+            reader.close()
+            self.positions, self.expired, self.replaced = {}, 0, True
+            return self._open()
+        self.expired += sum(max(0, first - self.positions.get(p, 0)) for p, first in reader.first.items())
+        if self.expired:
+            log.warning(
+                "%d offsets of %s expired before this model saw them, so it lacks their labels. Set "
+                "retention.ms=-1, and start from a file that 'sms-agent export' made while it had them",
+                self.expired,
+                self._name,
+            )
+        self.topic, self.positions, self._reader = topic, dict(reader.positions), reader
+        return reader
+
+    def _apply(self, batch: Batch, live: bool) -> None:
+        labels = []
+        for value, *stamp in zip(
+            batch.values(), batch.timestamps(), batch.partitions(), batch.offsets(), strict=True
+        ):
+            try:
+                feedback = decode_label(value or b"", self._format)
+            except Unreadable:
+                continue  # the one agent that is given this record by the group makes it a dead letter
+            labels.append(Label(feedback.text, feedback.label, *stamp))
+        if labels:
+            if live:
+                self._remember_verdicts(labels)
+            self.model.apply(labels)
+        # Only now, and in one step: other threads take these positions to mean "applied".
+        self.positions = self.positions | dict(batch.positions)
+
+    def _remember_verdicts(self, labels: list[Label]) -> None:
+        if len(self._said) > _VERDICTS_REMEMBERED:
+            self._said_earlier, self._said = self._said, {}
+        blocked = self.model.classify([label.text for label in labels]).spam.tolist()
+        self._said.update(zip(((label.partition, label.offset) for label in labels), blocked, strict=True))

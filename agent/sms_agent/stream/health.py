@@ -1,0 +1,64 @@
+"""Whether the agent is making progress, and what happens when it is not."""
+
+import logging
+import os
+import threading
+import time
+from typing import Literal
+
+from sms_agent.bus.port import Closing
+
+log = logging.getLogger(__name__)
+
+Pulse = Literal["loop", "progress"]
+
+_SYMPTOMS: dict[Pulse, str] = {
+    "loop": "the loop has not turned",
+    "progress": "nothing has been committed or confirmed by Kafka",
+}
+_LOOK_EVERY = 0.5
+
+
+class Health(Closing):
+    """Unhealthy after half of `stall_timeout` without a pulse; the process ends after all of it."""
+
+    def __init__(self, stall_timeout: float) -> None:
+        self._stall_timeout = stall_timeout
+        self._pulses = dict.fromkeys(_SYMPTOMS, time.monotonic())
+        self._closed = threading.Event()
+        self.waiting_for: str | None = "loading the model"
+        """Why it is not ready."""
+        self.last_error = ""
+        threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
+
+    def pulse(self, *pulses: Pulse) -> None:
+        for pulse in pulses:
+            self._pulses[pulse] = time.monotonic()
+
+    def ailment(self) -> str | None:
+        return self._silence_over(self._stall_timeout / 2)
+
+    def unreadiness(self) -> str | None:
+        return self.waiting_for or self.ailment()
+
+    def close(self) -> None:
+        self._closed.set()
+
+    def _silence_over(self, seconds: float) -> str | None:
+        for pulse, symptom in _SYMPTOMS.items():
+            if (silence := time.monotonic() - self._pulses[pulse]) > seconds:
+                return f"{symptom} for {silence:.0f} s" + (
+                    f" while {self.waiting_for}" if self.waiting_for else ""
+                )
+        return None
+
+    def _watch(self) -> None:
+        looked = time.monotonic()
+        while not self._closed.wait(_LOOK_EVERY):
+            if time.monotonic() - looked > 10 * _LOOK_EVERY:
+                self.pulse(*_SYMPTOMS)  # the whole process was paused, and deserves a chance to recover
+            looked = time.monotonic()
+            if symptom := self._silence_over(self._stall_timeout):
+                log.critical("Exiting, because %s. %s", symptom, self.last_error)
+                # The loop may be inside a client call that never returns. Like a kill, this loses nothing.
+                os._exit(1)

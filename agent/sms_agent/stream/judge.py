@@ -1,0 +1,152 @@
+"""Decides what a batch of records becomes. It touches neither Kafka nor the metrics."""
+
+import time
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import chain, compress
+from typing import Any
+
+import numpy as np
+
+from sms_agent.bus import Batch, Headers, Outgoing, Record
+from sms_agent.model import SpamFilter, Verdicts
+from sms_agent.settings import Layout, Topics
+from sms_agent.stream import dead_letters
+from sms_agent.stream.decisions import ENVELOPE_BYTES, encode_decisions
+from sms_agent.stream.decoding import BatchDecoder, Inbound
+from sms_agent.stream.follower import Follower
+from sms_agent.stream.formats import Format
+from sms_agent.stream.labels import decode_label
+from sms_agent.stream.parsing import Unreadable
+
+_LONGEST_POSITION = 300  # a topic's name and two numbers
+_SAID = {True: "spam", False: "ham", None: "unknown"}
+
+
+@dataclass
+class Outcome:
+    """What to write for a batch, and what to count once it is committed."""
+
+    outputs: list[Outgoing] = field(default_factory=list)
+    verdicts: Verdicts | None = None
+    timestamps: list[int] = field(default_factory=list)  # of the messages that got verdicts
+    refused: list[tuple[Record, Unreadable]] = field(default_factory=list)
+    skipped: int = 0
+    labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by label, and what the model had said
+    seconds: dict[str, float] = field(default_factory=dict)  # by stage
+
+
+class Judge:
+    def __init__(self, topics: Topics, layout: Layout, record_bytes: int) -> None:
+        self._topics, self._record_bytes = topics, record_bytes
+        self._format = Format(layout)
+        self._decoder = BatchDecoder(self._format)
+
+    def decide(self, batch: Batch, follower: Follower) -> Outcome:
+        outcome = Outcome()
+        if any(partition.topic == self._topics.feedback for partition in batch.positions):
+            is_label = np.array([topic == self._topics.feedback for topic in batch.topics()], bool)
+            self._audit(batch.take(np.flatnonzero(is_label).tolist()), follower, outcome)
+            batch = batch.take(np.flatnonzero(~is_label).tolist())
+        if len(batch):
+            self._judge(batch, follower.model, outcome)
+        if outcome.refused:
+            letters = [dead_letters.dead_letter(*case, self._record_bytes) for case in outcome.refused]
+            outcome.outputs.append(dead_letters.addressed(self._topics.dead_letter, letters))
+        return outcome
+
+    def _judge(self, batch: Batch, model: SpamFilter, outcome: Outcome) -> None:
+        started = time.perf_counter()
+        batch, inbound = self._readable(batch, model.rules.needs_senders, outcome)
+        if not len(batch):
+            return
+        ids = inbound.ids if all(inbound.ids) else _with_positions(inbound.ids, batch)
+        read = time.perf_counter()
+
+        verdicts = model.classify(inbound.texts, inbound.senders)
+        scored = time.perf_counter()
+
+        decisions = encode_decisions(ids, inbound.documents, verdicts, model.identity)
+        routes = {
+            self._topics.ham: ~verdicts.spam,
+            self._topics.spam: verdicts.spam,
+            self._topics.review: verdicts.unsure,
+        }
+        keys, headers = batch.keys(), batch.headers()
+        for topic, chosen in routes.items():
+            if chosen.any():
+                mask = chosen.tobytes()
+                columns = (_pick(column, mask) for column in (keys, headers))
+                outcome.outputs.append(Outgoing(topic, list(compress(decisions, mask)), *columns))
+        outcome.verdicts, outcome.timestamps = verdicts, batch.timestamps()
+        outcome.seconds = {
+            "read": read - started,
+            "score": scored - read,
+            "write": time.perf_counter() - scored,
+        }
+
+    def _readable(self, batch: Batch, with_senders: bool, outcome: Outcome) -> tuple[Batch, Inbound]:
+        """Only the records that can be given a verdict; the rest are noted in the outcome."""
+        inbound = self._decoder.read(batch.values(), with_senders)
+        refusals = self._too_large(batch, inbound) | inbound.unreadable
+        if not refusals and not inbound.null:
+            return batch, inbound
+        outcome.refused += [(batch[row], refusals[row]) for row in sorted(refusals)]
+        outcome.skipped += len(inbound.null)
+        kept = np.ones(len(batch), bool)
+        kept[[*refusals, *inbound.null]] = False
+        return batch.take(np.flatnonzero(kept).tolist()), inbound.only(kept.tobytes())
+
+    def _too_large(self, batch: Batch, inbound: Inbound) -> dict[int, Unreadable]:
+        room = self._record_bytes - ENVELOPE_BYTES - _LONGEST_POSITION
+        keys, headers = batch.keys(), batch.headers()
+        # A quick bound clears nearly every batch. An id is at most as long as its message.
+        bound = 2 * _longest(inbound.documents) + _longest(keys) + _header_bound(headers)
+        if bound + dead_letters.RECORD_OVERHEAD <= room:
+            return {}
+        refusal = Unreadable("too_large", f"with its verdict, the record is over {self._record_bytes} bytes")
+        return {
+            row: refusal
+            for row, document in enumerate(inbound.documents)
+            if batch[row].value is not None
+            and dead_letters.record_size(keys[row], document, headers[row]) + len(inbound.ids[row]) > room
+        }
+
+    def _audit(self, labels: Batch, follower: Follower, outcome: Outcome) -> None:
+        """Every agent learns from every label, but only the one that the group gives it to counts it."""
+        for record in labels:
+            if record.value is None:
+                outcome.skipped += 1
+                continue
+            try:
+                feedback = decode_label(record.value, self._format)
+            except Unreadable as refusal:
+                outcome.refused.append((record, refusal.with_traceback(None)))
+                continue
+            said = (
+                feedback.verdict
+                or _SAID[follower.was_blocked(record.partition, record.offset, feedback.text)]
+            )
+            outcome.labels[feedback.label, said] += 1
+
+
+def _with_positions(ids: list[Any], batch: Batch) -> list[Any]:
+    places = zip(ids, map(str.encode, batch.topics()), batch.partitions(), batch.offsets(), strict=True)
+    return [identity or b'"%b:%d:%d"' % (topic, number, offset) for identity, topic, number, offset in places]
+
+
+def _pick(column: list[Any], mask: bytes) -> list[Any] | None:
+    return None if column.count(None) == len(column) else list(compress(column, mask))
+
+
+def _longest(column: Sequence[Any]) -> int:
+    return max(map(len, filter(None, column)), default=0)
+
+
+def _header_bound(headers: list[Headers | None]) -> int:
+    """No record's headers take more bytes than this. A name's character takes at most four."""
+    if not any(headers):
+        return 0
+    longest = _longest(list(chain.from_iterable(chain.from_iterable(filter(None, headers)))))
+    return _longest(headers) * (5 * longest + dead_letters.HEADER_OVERHEAD)

@@ -1,0 +1,40 @@
+"""The records of the feedback topic."""
+
+from typing import Literal, NamedTuple, get_args
+
+import msgspec
+
+from sms_agent.stream.formats import Format, checked_length
+from sms_agent.stream.parsing import Unreadable, decode_json, unframed
+
+Kind = Literal["ham", "spam", "forget"]
+
+_LABELS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+
+
+class Feedback(NamedTuple):
+    text: str
+    label: Kind
+    verdict: str | None  # what the agent had decided, if the record is a decision with a label added
+
+
+def encode_label(text: str, label: str) -> bytes:
+    """Half an emoji becomes U+FFFD, as it does when an inbound message is read."""
+    whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    return msgspec.json.encode({"text": whole, "label": label})
+
+
+def decode_label(value: bytes, format: Format) -> Feedback:
+    """Raises `Unreadable`. `format` finds the text in a decision's message."""
+    try:
+        record = decode_json(unframed(value))
+        label = _LABELS.get(str(record.get("label")).lower()) if isinstance(record, dict) else None
+        if label is None:
+            raise Unreadable("bad_label", 'label must be "ham", "spam" or "forget"')
+        text = record.get("text")
+        if not isinstance(text, str):
+            text = format.fields(record.get("message")).text
+        verdict = record.get("verdict")
+        return Feedback(checked_length(text), label, verdict if verdict in ("ham", "spam") else None)
+    except Unreadable as refusal:
+        raise Unreadable("bad_label", str(refusal)) from None

@@ -1,0 +1,159 @@
+"""The model that an agent is running: its file, its rules and its labels, each kept current."""
+
+import dataclasses
+import json
+import logging
+import time
+from typing import Any
+
+from sms_agent.bus import Client, Interrupted
+from sms_agent.bus.port import Closing, TopicInfo
+from sms_agent.errors import SmsFilterError
+from sms_agent.metrics import Metrics
+from sms_agent.model import Rules, RulesError
+from sms_agent.settings import Layout, Scoring, Topics
+from sms_agent.stream.follower import Follower
+from sms_agent.stream.snapshots import Snapshots, rebased, resume
+from sms_agent.stream.watching import WatchedFile
+
+log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 1.0
+
+
+class LiveModel(Closing):
+    """Runs on the loop's thread, a bounded step at a time: a burst of labels cannot starve the verdicts."""
+
+    def __init__(
+        self,
+        client: Client,
+        topics: Topics,
+        layout: Layout,
+        scoring: Scoring,
+        snapshots: Snapshots | None,
+        metrics: Metrics,
+    ) -> None:
+        self._client, self._topics, self._layout = client, topics, layout
+        self._scoring, self._snapshots, self._metrics = scoring, snapshots, metrics
+        self._model_file, self._rules_file = WatchedFile(scoring.model), WatchedFile(scoring.rules)
+        base = scoring.load()
+        self._origin = base.identity
+        self.follower = resume(client, topics, layout, base, snapshots.folder if snapshots else None)
+        self.follower.replaced = False  # a model file may bring labels from any topic
+        self._successor: tuple[Follower, str] | None = None
+        self._reload_wanted = False
+        self._retry_at = 0.0
+        self._trained = True
+        self.busy = False
+        """Whether more labels are probably waiting."""
+        self.reported_topic: TopicInfo | None = None
+        """The feedback topic as the monitor last saw it."""
+
+        metrics.model_labels.set_function(lambda: self.follower.model.label_count)
+        metrics.model_trained.set_function(lambda: self.follower.model.trained)
+        metrics.slots.set_function(lambda: self.follower.model.slots)
+        metrics.slots_in_use.set_function(lambda: self.follower.model.slots_in_use)
+        metrics.feedback_expired.set_function(lambda: self.follower.expired)
+
+    @property
+    def note(self) -> str:
+        """Stored with the group's offsets, where `status` finds it."""
+        model = self.follower.model
+        note = {"model": model.identity, "labels": model.label_count, "trained": model.trained}
+        return json.dumps(note | {"at": round(time.time(), 3)})
+
+    def learn(self, timeout: float = 0) -> None:
+        """Apply the labels that have arrived."""
+        self.busy = False
+        # A model that is being saved takes no labels, and the verdicts must not wait for the disk.
+        if time.monotonic() < self._retry_at or (self._snapshots and self._snapshots.writing):
+            time.sleep(timeout)
+            return
+        try:
+            self.busy = self.follower.step(timeout)
+            if self._reload_wanted:
+                self._begin_successor()
+            if self._successor:
+                self._advance_successor(*self._successor)
+        except Interrupted as error:
+            log.warning("Not receiving labels; trying again. %s", error)
+            self._retry_at = time.monotonic() + _RETRY_SECONDS
+
+    def tend(self) -> None:
+        """What can wait until a batch is committed: changed files, snapshots and reporting."""
+        reported, self.reported_topic = self.reported_topic, None
+        if reported and reported != self.follower.topic:
+            self.follower.close()
+        if self.follower.replaced:
+            log.warning("%s is a new topic; rebuilding the model from it", self._topics.feedback)
+            # Its labels are now a mixture from two topics, so nothing may be resumed from it.
+            self.follower.replaced, self._reload_wanted, self._origin = False, True, ""
+        if self._model_file.changed():
+            self._reload_wanted = True
+        if self._rules_file.changed():
+            self._reload_rules()
+        if self._snapshots:
+            self._snapshots.save_if_due(self.follower.model, self._notes())
+        self._report()
+
+    def close(self) -> None:
+        if self._snapshots:
+            self._snapshots.save_now(self.follower.model, self._notes())
+        self._drop_successor()
+        self.follower.close()
+
+    def _notes(self) -> dict[str, Any]:
+        """`origin` names the model file that the topic's labels were applied to."""
+        return self.follower.notes() | {"origin": "" if self.follower.replaced else self._origin}
+
+    def _begin_successor(self) -> None:
+        """The old model keeps deciding until the new one has all the labels."""
+        try:
+            base = dataclasses.replace(self._scoring, rules=None).load()
+        except SmsFilterError as error:
+            log.error("Keeping the running model: %s", error)
+            self._metrics.reloads.labels("model", "refused").inc()
+        else:
+            self._drop_successor()
+            model = rebased(self.follower.model, self._notes(), base) or base
+            self._successor = Follower(self._client, self._topics, self._layout, model), base.identity
+        self._reload_wanted = False
+
+    def _advance_successor(self, successor: Follower, origin: str) -> None:
+        self.busy |= successor.step()
+        level = all(successor.positions.get(p, at) >= at for p, at in self.follower.positions.items())
+        if successor.caught_up and level:
+            successor.model.rules, successor.replaced = self.follower.model.rules, False
+            self.follower.close()
+            self.follower, self._origin, self._successor = successor, origin, None
+            self._metrics.reloads.labels("model", "loaded").inc()
+            log.info(
+                "Now running model %s with %d labels", successor.model.identity, successor.model.label_count
+            )
+
+    def _drop_successor(self) -> None:
+        if self._successor:
+            self._successor[0].close()
+            self._successor = None
+
+    def _reload_rules(self) -> None:
+        assert self._scoring.rules
+        try:
+            self.follower.model.rules = Rules.load(self._scoring.rules)
+        except RulesError as error:
+            log.error("Keeping the old rules: %s", error)
+            self._metrics.reloads.labels("rules", "refused").inc()
+        else:
+            log.info("Loaded the rules in %s", self._scoring.rules)
+            self._metrics.reloads.labels("rules", "loaded").inc()
+
+    def _report(self) -> None:
+        model = self.follower.model
+        self._metrics.model.replace([((model.identity, model.base_identity), 1)])
+        if self._trained and not model.trained:
+            log.warning(
+                "The model is untrained (%d ham and %d spam seen), so it blocks nothing by itself. "
+                "Give it labels of both kinds, or another --model",
+                *model.messages,
+            )
+        self._trained = model.trained

@@ -1,0 +1,119 @@
+"""The state folder: a cache of the live model, so that a restart need not read every label again."""
+
+import logging
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+
+from sms_agent.bus import Client
+from sms_agent.bus.port import Closing
+from sms_agent.errors import SmsFilterError
+from sms_agent.metrics import Metrics
+from sms_agent.model import ModelFileError, SpamFilter
+from sms_agent.settings import Layout, Topics
+from sms_agent.stream.follower import Follower
+
+log = logging.getLogger(__name__)
+
+FILE_NAME = "snapshot.model"
+
+
+class StateError(SmsFilterError):
+    """The state folder cannot be used."""
+
+
+def resume(client: Client, topics: Topics, layout: Layout, base: SpamFilter, folder: Path | None) -> Follower:
+    """A follower of the folder's snapshot if that belongs to this base and this topic, else of the base."""
+    snapshot = _load(folder / FILE_NAME) if folder else None
+    if snapshot and snapshot.notes.get("origin") != base.identity:
+        log.info("The snapshot is of another model, so its counts are not used")
+        snapshot = rebased(snapshot, snapshot.notes, base)
+    if snapshot:
+        snapshot.thresholds, snapshot.rules = base.thresholds, base.rules
+        follower = Follower(client, topics, layout, snapshot)
+        if not follower.replaced:
+            log.info("Resuming from the snapshot, which holds %d labels", snapshot.label_count)
+            return follower
+        follower.close()
+        log.warning("The snapshot is of another feedback topic; rebuilding from %s", topics.feedback)
+    return Follower(client, topics, layout, base)
+
+
+def rebased(model: SpamFilter, notes: dict[str, Any], base: SpamFilter) -> SpamFilter | None:
+    """A copy of `base` with the model's labels, where that is what reading the topic would give."""
+    came_from_the_topic = notes.get("origin") == model.base_identity
+    twin = base.copy()
+    if not (came_from_the_topic and twin.adopt_labels(model)):
+        return None
+    twin.notes = notes
+    return twin
+
+
+def _load(path: Path) -> SpamFilter | None:
+    if not path.exists():
+        return None
+    try:
+        return SpamFilter.load(path)
+    except ModelFileError as error:
+        log.warning("The snapshot is damaged; rebuilding from the feedback topic (%s)", error)
+        return None
+
+
+class Snapshots(Closing):
+    """Holds the folder for one agent, and writes to it without holding up verdicts."""
+
+    def __init__(self, folder: Path, interval: float, metrics: Metrics) -> None:
+        self._path, self._interval, self._metrics = folder / FILE_NAME, interval, metrics
+        self.folder = folder
+        self._lock = FileLock(folder / "lock")
+        self._writing: threading.Thread | None = None
+        self._written: object = None
+        self._due = 0.0
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            self._lock.acquire(blocking=False)
+            for unfinished in folder.glob(f".{FILE_NAME}*"):
+                unfinished.unlink()
+        except Timeout:
+            raise StateError(f"another agent is using --state-dir {folder}; each needs its own") from None
+        except OSError as error:
+            raise StateError(f"cannot use --state-dir {folder}: {error.strerror}") from None
+
+    @property
+    def writing(self) -> bool:
+        return self._writing is not None and self._writing.is_alive()
+
+    def save_if_due(self, model: SpamFilter, notes: dict[str, Any]) -> None:
+        if time.monotonic() >= self._due and not self.writing and notes != self._written:
+            self._due = time.monotonic() + self._interval
+            self._writing = threading.Thread(target=self._write, args=(model, notes), name="snapshot")
+            self._writing.start()
+
+    def save_now(self, model: SpamFilter, notes: dict[str, Any]) -> None:
+        self._finish()
+        self._due = 0.0
+        self.save_if_due(model, notes)
+        self._finish()
+
+    def close(self) -> None:
+        self._finish()
+        self._lock.release()
+
+    def _finish(self) -> None:
+        if self._writing:
+            self._writing.join()
+
+    def _write(self, model: SpamFilter, notes: dict[str, object]) -> None:
+        started = time.monotonic()
+        try:
+            model.save(self._path, notes)
+        except (OSError, ModelFileError) as error:
+            self._metrics.snapshot_failures.inc()
+            log.warning("Could not write a snapshot, so the next start will be slower: %s", error)
+        else:
+            self._written = notes
+            self._metrics.last_snapshot.set_to_current_time()
+            self._metrics.snapshot_seconds.set(time.monotonic() - started)
