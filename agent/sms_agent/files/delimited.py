@@ -3,15 +3,12 @@
 import csv
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import compress, islice
+from typing import NamedTuple
 
 from sms_agent.files.labels import WORDS
 from sms_agent.files.source import Block
 from sms_agent.files.summary import FileSummary
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 BARE_QUOTES = "quotes that do not pair up were kept as text"
@@ -53,38 +50,43 @@ class Dialect:
         """The block's rows, and its last lines if they are inside a quoted cell that may yet close."""
         first, lines = block
         separator = self.separator
-        if not self.padded and not (self.quoted and '"' in "".join(lines)):
-            cells = [line.split(separator) for line in lines]
-            return Rows(range(first, first + len(lines)), cells), Block(0, [])
-        numbers: list[int] = []
-        cells = []
-        done = 0
-        while done < len(lines):
-            start = done
-            reader = self._reader(lines[index] for index in range(start, len(lines)))
-            try:
-                for row in reader:
-                    end = start + reader.line_num
-                    if end > done + 1:
-                        if self._are_rows(lines[done:end]):
-                            break
-                        row = next(self._reader(line + "\n" for line in lines[done:end]))
-                    numbers.append(first + done)
-                    cells.append(row)
-                    done = end
-                else:
-                    break
-            except csv.Error as error:
-                if not final and "end of data" in str(error) and not self._are_rows(lines[done:]):
-                    break
-            summary.mend(BARE_QUOTES, first + done)
-            numbers.append(first + done)
-            cells.append(lines[done].split(separator))
-            done += 1
-        return Rows(numbers, cells), Block(first + done, lines[done:])
+        if self.padded:
+            rows: list[list[str]] = [[] for _ in lines]
+        elif self.quoted:
+            rows = [
+                _plainly_quoted(line, separator) if '"' in line else line.split(separator) for line in lines
+            ]
+        else:
+            rows = [line.split(separator) for line in lines]
+        numbers = range(first, first + len(lines))
+        if all(rows):
+            return Rows(numbers, rows), Block(0, [])
 
-    def _reader(self, lines: Iterable[str]) -> "Reader":
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.padded, strict=True)
+        starts_row = [True] * len(lines)
+        unfinished = Block(0, [])
+        for start in [index for index, row in enumerate(rows) if not row]:
+            if not starts_row[start]:
+                continue
+            reader = csv.reader(
+                (lines[index] + "\n" for index in range(start, len(lines))),
+                delimiter=separator,
+                skipinitialspace=self.padded,
+                strict=True,
+            )
+            try:
+                rows[start] = next(reader)
+                end = start + reader.line_num
+                if end == start + 1 or not self._are_rows(lines[start:end]):
+                    starts_row[start + 1 : end] = [False] * (end - start - 1)
+                    continue
+            except csv.Error as error:
+                if not final and "end of data" in str(error) and not self._are_rows(lines[start:]):
+                    unfinished = Block(first + start, lines[start:])
+                    del starts_row[start:]
+                    break
+            summary.mend(BARE_QUOTES, first + start)
+            rows[start] = lines[start].split(separator)
+        return Rows(list(compress(numbers, starts_row)), list(compress(rows, starts_row))), unfinished
 
     def _are_rows(self, lines: list[str]) -> bool:
         """Whether lines that a pair of quotes would join are each a whole row."""
@@ -94,3 +96,14 @@ class Dialect:
         return self.separator == "\t" or any(
             all(row[column].strip().lower() in WORDS for row in rows) for column in (0, 1, -1)
         )
+
+
+def _plainly_quoted(line: str, separator: str) -> list[str]:
+    """The cells of a line with just one of them in quotes, else []. That is most lines, and `csv` is slower."""
+    before, _, rest = line.partition('"')
+    inside, closed, after = rest.partition('"')
+    cells, later = before.split(separator), after.split(separator)
+    if cells[-1] or later[0] or not closed or '"' in after:
+        return []
+    cells[-1] = inside
+    return cells + later[1:] if after else cells

@@ -44,10 +44,12 @@ def json_columns(
         except (msgspec.DecodeError, RecursionError):
             numbers, objects = _parse_each(Block(first, lines), summary)
             values = {role: [item.get(key) for item in objects] for role, key in keys.items()}
+            lines = list(map(json.dumps, objects))
         else:
             numbers = list(range(first, first + len(lines)))
             values = {role: list(map(attrgetter(attributes[key]), records)) for role, key in keys.items()}
-        yield Columns(numbers, {role: _cells(values[role], path[1:]) for role, path in paths.items()})
+        cells = {role: _cells(values[role], path[1:]) for role, path in paths.items()}
+        yield Columns(numbers, cells | {"record": lines})
 
 
 def _find_paths(sample: Block, finder: LayoutFinder, summary: FileSummary) -> dict[str, Path]:

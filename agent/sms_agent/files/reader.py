@@ -27,6 +27,7 @@ class Chunk:
     labels: list[str] | None = None
     senders: list[str] | None = None
     ids: list[str] | None = None
+    records: list[str] | None = None  # of JSON Lines, each whole object
 
     @property
     def spam(self) -> list[bool]:
@@ -91,7 +92,7 @@ class MessageReader:
                 summary.messages += len(lines)
                 self.bytes_read = before + source.position
                 if lines:
-                    others = (cells.get(role) for role in ("label", "sender", "id"))
+                    others = (cells.get(role) for role in ("label", "sender", "id", "record"))
                     yield Chunk(summary.name, lines, cells["text"], *others)
         if labels.inferred_ham is not None:
             summary.remarks.append(f"took {labels.inferred_ham[:40]!r}, the only other label, for ham")

@@ -15,7 +15,8 @@ import charset_normalizer
 
 from sms_agent.files.options import STANDARD_INPUT, FileError
 
-BLOCK_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20
+BLOCK_BYTES = 1 << 17  # small enough to stay in the processor's cache
 MAX_LINE_LENGTH = 4_000_000
 LULL_SECONDS = 0.25
 # Left to choose among all code pages, a detector reads Kaggle's pound signs as Polish letters.
@@ -75,10 +76,12 @@ class Source:
             if not line_end:
                 text = text.removeprefix("\ufeff")
                 line_end = "\r" if text.count("\r") > text.count("\n") + text.count("\r\n") else "\n"
-            if "\r" in text:
-                text = text.replace("\r\n", line_end)
             lines = text.split(line_end) if text else []
             rest = lines.pop() if data and lines else ""
+            if line_end == "\r":
+                lines = [text.removeprefix("\n") for text in lines]
+            elif "\r" in text:
+                lines = [text.removesuffix("\r") for text in lines]
             if lines:
                 yield Block(line, lines)
                 line += len(lines)
@@ -90,7 +93,7 @@ class Source:
 
     def _read_head(self, live: bool) -> bytes:
         head = bytearray()
-        while len(head) < BLOCK_BYTES and not (live and b"\n" in head and self._has_paused()):
+        while len(head) < HEAD_BYTES and not (live and b"\n" in head and self._has_paused()):
             data = self._stream.read1(BLOCK_BYTES)
             if not data:
                 self._ended = True

@@ -40,6 +40,9 @@ class FileSummary:
     def mend(self, how: str, line: int) -> None:
         self.mended.setdefault(how, Note()).add(line)
 
+    def lines(self) -> list[str]:
+        return [self.headline(), *(f"  {detail}" for detail in self.details())]
+
     def headline(self) -> str:
         classes = ", ".join(f"{count:,} {label}" for label, count in self.labels.items())
         found = ", ".join(f"{role} in {column}" for role, column in self.columns.items())
