@@ -1,0 +1,77 @@
+"""Show the pieces of a message that decided its verdict. A weight is in log-odds, and positive for spam."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from sms_agent.cli.classify import warn_if_untrained
+from sms_agent.cli.messages import Messages
+from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
+from sms_agent.logs import printable
+from sms_agent.options import option
+from sms_agent.settings import Scoring
+
+if TYPE_CHECKING:
+    from sms_agent.model import Explanation
+
+BAR = 16
+DECIDERS = {
+    "model": "by the model",
+    "report": "by a report of this text or its campaign, whatever the weights",
+    "rule": "by a rule, whatever the weights",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    top: int = option(10, "how many pieces to show", "N", within=(0, 100_000))
+    messages: Messages
+    scoring: Scoring
+    printing: Output
+
+
+def run(options: Options) -> int:
+    feed = options.messages.open()
+    model = options.scoring.load()
+    warn_if_untrained(model.trained)
+    for chunk in feed:
+        senders = chunk.senders or [""] * len(chunk.texts)
+        for text, sender in zip(chunk.texts, senders, strict=True):
+            explanation = model.explain(text, sender or None)
+            if options.printing.is_table:
+                write_lines(_table(text, explanation, options.top))
+            else:
+                write_json_lines([_record(text, explanation, options.top)])
+    feed.report()
+    return 0
+
+
+def _record(text: str, explanation: "Explanation", top: int) -> dict[str, Any]:
+    return {
+        "verdict": "spam" if explanation.spam else "ham",
+        "spam_probability": explanation.probability,
+        "unsure": explanation.unsure,
+        "reason": explanation.reason,
+        "text": text,
+        "pieces": [piece._asdict() for piece in explanation[:top]],
+        "rest": sum(piece.weight for piece in explanation[top:]),
+        "bias": float(explanation.bias),
+    }
+
+
+def _table(text: str, explanation: "Explanation", top: int) -> list[str]:
+    name = outcome(explanation.spam, explanation.unsure)
+    rows = [(piece.weight, printable(piece.text)) for piece in explanation[:top]]
+    if rest := explanation[top:]:
+        rows.append((sum(piece.weight for piece in rest), f"({len(rest)} lighter pieces)"))
+    rows.append((explanation.bias, "(where any such message starts)"))
+    heaviest = max(abs(weight) for weight, _ in rows) or 1
+    lines = [
+        printable(text),
+        f"{coloured(name, name)}, p(spam) {explanation.probability:.3f}, {DECIDERS[explanation.reason]}",
+        f"  weight  {'':{BAR}}  piece",
+    ]
+    for weight, piece in rows:
+        sign, side = ("+", "spam") if weight > 0 else ("-", "ham")
+        bar = sign * round(BAR * abs(weight) / heaviest)
+        lines.append(f"  {weight:+6.2f}  {coloured(f'{bar:{BAR}}', side)}  {piece}")
+    return [*lines, ""]

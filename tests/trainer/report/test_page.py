@@ -1,0 +1,38 @@
+from html.parser import HTMLParser
+from pathlib import Path
+
+from tests.trainer.samples import sample_rows, write_export
+
+MARKUP = 'sorry mum late home for dinner <script>alert(1)</script> <img src="x"> \u202e {{ 7*7 }}'
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.tags, self.addresses, self.text = [], [], ""
+        self.feed(Path(path).read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.tags.append(tag)
+        self.addresses += [value for name, value in attributes if name.endswith(("href", "src"))]
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_the_report_is_whole_and_self_contained_and_messages_stay_text(shell):
+    write_export("<b>.csv", [*sample_rows(), ("spam", MARKUP)])
+    assert shell("sms-trainer", "report", "<b>.csv", "--folds", "3").status == 0
+    page = Page("report.html")
+    assert page.tags.count("svg") == 5
+    for part in ("Priors", "74.8%", "Most frequent", "Least frequent", "Strongest for ham", "Missed spam: 1"):
+        assert part in page.text
+    assert MARKUP.replace("\u202e", "\\u202e") in page.text
+    assert not {"script", "img", "link", "b"} & set(page.tags)
+    assert all(address.startswith("#") for address in page.addresses)
+
+
+def test_a_report_on_one_class_says_what_it_cannot_draw(shell):
+    write_export("a.csv", sample_rows(ham=0, spam=5))
+    assert shell("sms-trainer", "report", "a.csv", "--model", "starter", "--out", "r.html").status == 0
+    assert Page("r.html").text.count("too few messages of one class") == 2

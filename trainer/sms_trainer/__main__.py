@@ -1,0 +1,3 @@
+from sms_trainer.cli import main
+
+raise SystemExit(main())

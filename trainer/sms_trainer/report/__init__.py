@@ -1,0 +1,1 @@
+"""The HTML report: the words, the curves, their charts and the page."""
