@@ -1,0 +1,159 @@
+"""What the console knows, and the threads that keep it current from the topics."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+from functools import partial
+from typing import Self
+
+from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, Reader, connect
+from sms_agent.console.recent import MOST_MESSAGES, Recent
+from sms_agent.console.review import ReviewQueue
+from sms_agent.console.tail import Tail
+from sms_agent.errors import SmsFilterError
+from sms_agent.metrics import Metrics
+from sms_agent.model import Label, SpamFilter
+from sms_agent.settings import Connection, Layout, Scoring, Topics
+from sms_agent.stream.formats import Format, Unreadable
+from sms_agent.stream.labels import decode_label
+from sms_agent.stream.live_model import LiveModel
+from sms_agent.text import template_keys
+
+log = logging.getLogger(__name__)
+
+RELEASE_HEADER = "sms-released"
+_REVIEW_HISTORY = 100_000  # offsets read at the start
+_RETRY_SECONDS = 1.0
+
+
+def releases_in(batch: Batch) -> set[str]:
+    """The fingerprints of the messages that these feedback records released."""
+    headers = (header for headers in batch.headers() if headers for header in headers)
+    return {value.decode(errors="replace") for name, value in headers if name == RELEASE_HEADER and value}
+
+
+def compile_kernel() -> None:
+    """Call every compiled entry point, so that no request has to wait for the compiler."""
+    model, text = SpamFilter.empty(), "a few words to compile with"
+    model.learn(text, "ham")
+    model.explain(text)
+    model.label_of(text)
+    template_keys([text])
+
+
+class Feeds:
+    """Reads outside any group, so the agents never know of it. Whatever fails is tried again for ever."""
+
+    def __init__(self, connection: Connection, topics: Topics, layout: Layout, scoring: Scoring) -> None:
+        self.connection, self.topics, self.format = connection, topics, Format(layout)
+        self._layout, self._scoring = layout, scoring
+        self.model = scoring.load()
+        compile_kernel()
+        self.queue = ReviewQueue()
+        self.recent = {"ham": Recent(), "spam": Recent()}
+        self.tails = {"review": Tail(topics.review, _REVIEW_HISTORY, self.format, self.queue.add)}
+        for (verdict, window), topic in zip(self.recent.items(), (topics.ham, topics.spam), strict=True):
+            self.tails[verdict] = Tail(topic, MOST_MESSAGES, self.format, window.add, window.count_unread)
+        self.releases: set[str] = set()
+        self.marks_read: Offsets = {}
+        """How far the queue and `releases` reflect the feedback topic."""
+        self.labels_read: Offsets = {}
+        """How far the model does."""
+        self._marks_ready, self._model_ready, self._stop = (threading.Event() for _ in range(3))
+        self._problems: dict[str, str] = {}
+
+    def __enter__(self) -> Self:
+        feeds: dict[str, Callable[[Client], None]] = {
+            "model": self._follow_model,
+            "marks": self._follow_marks,
+        }
+        feeds |= {name: partial(self._follow_tail, name) for name in self.tails}
+        self._threads = [
+            threading.Thread(target=self._keep, args=feed, daemon=True) for feed in feeds.items()
+        ]
+        for thread in self._threads:
+            thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop.set()
+        deadline = time.monotonic() + 3
+        for thread in self._threads:
+            thread.join(max(0, deadline - time.monotonic()))
+
+    @property
+    def ready(self) -> bool:
+        events = self._marks_ready, self._model_ready, *(tail.ready for tail in self.tails.values())
+        return all(event.is_set() for event in events)
+
+    @property
+    def problem(self) -> str | None:
+        return next(iter(self._problems.copy().values()), None)
+
+    def caught_up_model(self) -> SpamFilter:
+        if not self._model_ready.is_set():
+            raise Interrupted("the console has not read all the labels yet")
+        return self.model
+
+    def _keep(self, name: str, follow: Callable[[Client], None]) -> None:
+        while not self._stop.is_set():
+            try:
+                with connect(self.connection) as client:
+                    follow(client)
+            except Exception as error:  # a thread that ended here would leave a page that looks live
+                known = isinstance(error, SmsFilterError)
+                if not self._problems or not known:
+                    log.warning("Trying again: %s", error, exc_info=not known)
+                self._problems[name] = str(error) if known else "an internal error; see the console's log"
+                self._stop.wait(_RETRY_SECONDS)
+
+    def _follow_tail(self, name: str, client: Client) -> None:
+        tail = self.tails[name]
+        while not self._stop.is_set():
+            with tail.open(client) as reader:
+                self._problems.pop(name, None)
+                while not self._stop.is_set() and tail.follow(client, reader, self._stop):
+                    pass
+
+    def _follow_model(self, client: Client) -> None:
+        with LiveModel(client, self.topics, self._layout, self._scoring, None, Metrics()) as live:
+            self._problems.pop("model", None)
+            while not self._stop.is_set():
+                live.learn(0.2)
+                live.tend()
+                if live.follower.caught_up:
+                    self.model, self.labels_read = live.follower.model, live.follower.positions
+                    self._model_ready.set()
+
+    def _follow_marks(self, client: Client) -> None:
+        # The queue remembers old labels only for the groups that it holds, so the groups come first.
+        while not self.tails["review"].ready.wait(0.1):
+            self._problems.pop("marks", None)
+            if self._stop.is_set():
+                return
+        try:
+            with Reader(client, [self.topics.feedback], start=self.marks_read) as reader:
+                self._problems.pop("marks", None)
+                while not self._stop.is_set():
+                    self._mark(reader.poll(2000, 0.2))
+                    self.marks_read = dict(reader.positions)
+                    if reader.caught_up:
+                        self._marks_ready.set()
+        except BusError:
+            self.marks_read = {}  # the topic may have been made again, and reading twice does no harm
+            raise
+
+    def _mark(self, batch: Batch) -> None:
+        self.releases |= releases_in(batch)
+        labels = []
+        for value, *stamp in zip(
+            batch.values(), batch.timestamps(), batch.partitions(), batch.offsets(), strict=True
+        ):
+            try:
+                feedback = decode_label(value or b"", self.format)
+            except Unreadable:
+                continue  # an agent makes it a dead letter
+            labels.append(Label(feedback.text, feedback.label, *stamp))
+        if labels:
+            self.queue.apply(labels)

@@ -1,0 +1,88 @@
+"""Follows the end of a verdict topic at a bounded rate, passing over what it cannot keep up with."""
+
+import logging
+import threading
+import time
+from collections.abc import Callable, Sequence
+
+from sms_agent.bus import Batch, Client, Partition, Reader, partitions_of
+from sms_agent.console.messages import Message, parse_message
+from sms_agent.stream.formats import Format
+
+log = logging.getLogger(__name__)
+
+RATE = 4_000  # records a second
+MOST_BEHIND = 20_000  # offsets; a smaller burst is read whole
+
+
+class Tail:
+    """`unread` hears how many offsets were passed over, and between which two times."""
+
+    def __init__(
+        self,
+        topic: str,
+        history: int,
+        format: Format,
+        take: Callable[[Sequence[Message]], None],
+        unread: Callable[[int, float, float], None] | None = None,
+    ) -> None:
+        self.topic = topic
+        self.ready = threading.Event()
+        self.whole = True  # whether every record of the topic has been read
+        self.skipped_at = 0.0
+        self._history, self._format, self._take, self._unread = history, format, take, unread
+        self._positions: dict[Partition, int] = {}
+        self._read_until = time.time()
+        self._warned = False
+
+    def open(self, client: Client) -> Reader:
+        """A reader from where the last one stopped, or from nearer the end if that is too far back."""
+        ends = client.end_offsets(partitions_of(client, [self.topic]))
+        firsts = client.first_offsets(list(ends))
+        # A position past the end means that the topic was made again.
+        known = {p: at for p, at in self._positions.items() if at <= ends.get(p, -1)}
+        backlog = {p: end - max(firsts[p], known.get(p, 0)) for p, end in ends.items()}
+        behind = sum(backlog.values())
+        if behind > (MOST_BEHIND if self._positions else self._history):
+            kept = RATE if self._positions else self._history
+            backlog = {p: min(count, count * kept // behind + 1) for p, count in backlog.items()}
+            self.whole = False
+            if self._positions:
+                self._passed_over(behind - sum(backlog.values()), kept / behind)
+        reader = Reader(client, [self.topic], start={p: ends[p] - count for p, count in backlog.items()})
+        self._positions = reader.positions
+        return reader
+
+    def follow(self, client: Client, reader: Reader, stop: threading.Event) -> bool:
+        """Read for a second. False if it is time to open another reader."""
+        until, allowed = time.monotonic() + 1, RATE
+        while allowed > 0 and time.monotonic() < until and not stop.is_set():
+            batch = reader.poll(min(allowed, 500), 0.1)
+            self._read(batch)
+            if self.ready.is_set():
+                allowed -= len(batch)
+            elif reader.caught_up:
+                self.ready.set()
+        stop.wait(until - time.monotonic())
+        # Asking is also how a dead broker is noticed: a reader alone would only fall silent.
+        ends = client.end_offsets(partitions_of(client, [self.topic]))
+        if ends.keys() != reader.positions.keys():
+            return False
+        behind = sum(end - reader.positions[partition] for partition, end in ends.items())
+        return behind <= MOST_BEHIND or not self.ready.is_set()
+
+    def _read(self, batch: Batch) -> None:
+        messages = [message for record in batch if (message := parse_message(record, self._format))]
+        if messages:
+            self._take(messages)
+            self._read_until = messages[-1].time / 1000
+        if len(messages) < len(batch) and not self._warned:
+            self._warned = True
+            log.warning("%s holds records that are not verdicts, or have no text where expected", self.topic)
+
+    def _passed_over(self, count: int, share_kept: float) -> None:
+        self.skipped_at = now = time.time()
+        until = now - share_kept * (now - self._read_until)
+        if self._unread:
+            self._unread(count, self._read_until, until)
+        self._read_until = until

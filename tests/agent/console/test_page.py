@@ -1,0 +1,152 @@
+"""The console in a browser, against a broker and a running agent."""
+
+import json
+from contextlib import ExitStack
+from itertools import count
+
+import pytest
+
+from sms_agent.bus import connect
+from sms_agent.bus.embedded import EmbeddedBroker
+from sms_agent.settings import Connection
+from tests.agent.console.browser import chromium
+from tests.agent.console.support import TOKEN, console_process, decision
+from tests.agents import AgentProcess, read, write
+from tests.brokers import fresh_topics
+from tests.waiting import wait_for
+
+# Whatever the starter model thinks, everything is unsure until it is reported.
+THRESHOLDS = ("--unsure-threshold", "1e-30", "--spam-threshold", "1")
+
+
+class Stack:
+    def __init__(self, client, topics, address):
+        self.client, self.topics, self.address = client, topics, address
+        self._numbers = count()
+
+    def verdict_on(self, text, **fields):
+        key = f"m{next(self._numbers)}".encode()
+        write(self.client, self.topics.inbound[0], [{"text": text, **fields}], [key])
+        found = wait_for(
+            lambda: [r for r in read(self.client, self.topics.ham, self.topics.spam) if r.key == key]
+        )
+        return json.loads(found[0].value)["verdict"]
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as page:
+        yield page
+
+
+@pytest.fixture(scope="module")
+def stack(browser, bootstrap):
+    connection, topics = Connection(bootstrap), fresh_topics(bootstrap)
+    with ExitStack() as parts:
+        parts.enter_context(AgentProcess(connection, topics, *THRESHOLDS))
+        address = parts.enter_context(console_process(connection, topics, *THRESHOLDS))
+        yield Stack(parts.enter_context(connect(connection)), topics, address)
+
+
+@pytest.fixture
+def page(browser, stack):
+    browser.driver.get(stack.address)
+    browser.see("#connection", "Connected")
+    browser.driver.get_log("browser")
+    yield browser
+    assert browser.driver.get_log("browser") == []
+
+
+def test_a_key_relabels_a_campaign_and_undo_takes_it_back(page, stack):
+    text = "We are doing roofs on your street this week, ask for offer {} and I will pop round"
+    assert [stack.verdict_on(text.format(number)) for number in range(10, 15)] == ["ham"] * 5
+    page.see("#current .copies", "5 copies")
+    page.see("#current mark")
+
+    page.press("s")
+    page.see("#toast", "Labelled spam")
+    assert "roofs" not in "".join(page.texts("#review"))
+    wait_for(lambda: stack.verdict_on(text.format(99)) == "spam")
+
+    page.press("u")
+    page.see("#current", "roofs")
+    wait_for(lambda: stack.verdict_on(text.format(99)) == "ham")
+
+    labels = len(read(stack.client, stack.topics.feedback))
+    page.press("k")
+    wait_for(lambda: "roofs" not in "".join(page.texts("#review")))
+    page.press("u")
+    page.see("#current", "roofs")
+    assert len(read(stack.client, stack.topics.feedback)) == labels
+    page.press("h")
+    page.see("#toast", "Labelled ham")
+
+
+def test_markup_links_and_direction_overrides_stay_text(page, stack):
+    markup = '<script>document.title="run"</script><img src=x onerror="document.title=1"><a href="/x">x</a>'
+    stack.verdict_on(
+        f"{markup} http://example.com/a \u202egpj.exe", sender="<b>Bank</b>\u202e", id="<i>7</i>"
+    )
+    for view, place in ("review", "#review"), ("live", "#rows"):
+        page.click(f"nav a[href='#{view}']")
+        page.see(place, markup)
+        page.see(place, "U+202Egpj.exe")
+    page.see("#rows", "<b>Bank</b>")
+    assert (
+        page.driver.execute_script("return document.querySelector('main :is(script, img, a, b, i)')") is None
+    )
+    assert page.driver.execute_script("return document.body.textContent.includes('\\u202e')") is False
+    assert page.driver.title == "SMS filter console"
+
+
+def test_a_row_is_found_relabelled_and_released(page, stack):
+    text = "The choir rehearsal has moved to the small hall behind the library"
+    stack.verdict_on(text, sender="Choir")
+    page.click("nav a[href='#live']")
+    page.type("#search", "choir rehearsal")
+    wait_for(lambda: len(page.texts("#rows li")) == 1)
+    page.click("#rows button.spam")
+    page.see("#rows", "labelled spam")
+
+    page.click("#pause")
+    wait_for(lambda: stack.verdict_on(text, id="wanted") == "spam")
+    assert not page.texts("#rows button.release")
+    page.click("#pause")
+    page.click("#rows button.release")
+    page.click("dialog .primary")
+    page.see("#toast", "Released to ham")
+    page.see("#rows .tag", "released")
+    delivered = [json.loads(record.value) for record in read(stack.client, stack.topics.ham)]
+    assert [d["id"] for d in delivered if d["reason"] == "released"] == ["wanted"]
+
+
+def test_trying_a_message_shows_its_verdict_change_with_a_label(page):
+    page.click("nav a[href='#try']")
+    page.type("#text", "shall we ask the neighbours about the hedge on sunday")
+    page.see("#result .bubble", "sunday")
+    page.see("#result", "by the model")
+    page.click("#try-spam")
+    page.see("#result", "by a report")
+    assert page.texts("#result .large") == ["Spam"]
+    page.click("#try-forget")
+    page.see("#result", "by the model")
+
+
+def test_signing_in_an_empty_queue_and_a_broker_that_goes_and_comes_back(browser):
+    with EmbeddedBroker() as broker:
+        connection, topics = Connection(broker.address), fresh_topics(broker.address)
+        with console_process(connection, topics, "--connect-timeout", 1, token=TOKEN) as address:
+            browser.driver.get(address)
+            browser.type("#token", "wrong\n")
+            browser.see("#wrong-token")
+            browser.type("#token", f"{TOKEN}\n")
+            browser.see("#review-empty", "Nothing to review")
+
+            broker.stop()
+            browser.see("#connection", "Broker down")
+            broker.start()
+            with connect(connection) as client:
+                write(client, topics.review, [decision("1", {"text": "back again"}, unsure=True)])
+            browser.see("#current", "back again")
+            browser.see("#connection", "Connected")
+        browser.see("#connection", "Offline")
