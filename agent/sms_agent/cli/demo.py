@@ -1,0 +1,49 @@
+"""Start a broker and a real agent on loopback, stream messages through them, and correct one mistake."""
+
+import signal
+from dataclasses import dataclass
+from pathlib import Path
+
+from sms_agent.cli.console import require_extra
+from sms_agent.options import SettingsError, option
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    input: Path | None = option(None, "stream this file of messages instead; - is standard input", "FILE")
+    stay: bool = option(False, "keep running until Ctrl-C, with the review console")
+    port: int = option(0, "the console's port; 0 takes a free one", "N", within=(0, 65535))
+    rate: float | None = option(
+        None, "messages a second (default: 1,000; a file as fast as it goes)", "N", within=(0.1, 1_000_000)
+    )
+    model: Path | None = option(None, "a model file (default: the starter model)", "FILE")
+    # Not --bootstrap-servers: that variable may well be set, and name a cluster with real traffic.
+    send_to: str | None = option(
+        None, "start nothing, and only send the messages to sms.inbound on this broker", "HOST:PORT"
+    )
+
+
+def run(options: Options) -> int:
+    if options.stay and not options.send_to:
+        require_extra()
+    if options.stay and options.send_to and options.input:
+        raise SettingsError("--stay has no use with both --send-to and --input")
+    for name in "SIGINT", "SIGTERM", "SIGHUP":
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), _interrupt)
+
+    from sms_agent.demo import tour
+
+    if options.send_to:
+        tour.only_send(options.send_to, options.input, options.rate, options.stay)
+    else:
+        tour.show(options.input, options.rate, options.model, options.port if options.stay else None)
+    return 0
+
+
+def _interrupt(*_: object) -> None:
+    # Only once: a second signal must not cut short the stopping of the broker and the agent.
+    for number in signal.valid_signals():
+        if signal.getsignal(number) is _interrupt:
+            signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt

@@ -1,0 +1,1 @@
+"""`sms-agent demo`: a real agent on a broker of its own, with traffic to watch."""
