@@ -25,7 +25,7 @@ def length_and_punctuation(texts: Sequence[str]) -> NDArray[np.float64]:
 
 
 def character_svm(seed: int = 0) -> Any:
-    characters = TfidfVectorizer(analyzer="char", ngram_range=(2, 5), sublinear_tf=True)
+    characters = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
     return make_pipeline(characters, LinearSVC(random_state=seed))
 
 

@@ -40,7 +40,9 @@ class Evaluation:
             Confusion.of(spam, np.zeros_like(spam)),
             intervals(spam, blocked, templates),
             {"ham": int((unsure & ~spam).sum()), "spam": int((unsure & spam).sum())},
-            advise_threshold(spam, probability * blockable, templates, wanted_ham_blocked),
+            advise_threshold(spam, probability * blockable, templates, wanted_ham_blocked)
+            if trial.trained
+            else None,
             cautions,
             trial.mistakes,
         )
@@ -79,7 +81,7 @@ class Evaluation:
     def advice_in_words(self) -> str:
         advice = self.advice
         if advice is None:
-            return "Without ham there is no threshold to advise."
+            return "There is no threshold to advise without a trained model and some ham."
         wanted = f"{advice.wanted_ham_blocked * 100:g}%"
         if advice.threshold is None:
             return (
@@ -87,9 +89,13 @@ class Evaluation:
             )
         caught = "" if advice.spam_caught is None else f" and catches {advice.spam_caught:.2%} of spam"
         words = (
-            f"To block at most {wanted} of this ham, use --spam-threshold {advice.threshold}. Here it blocks "
-            f"{advice.ham_blocked:.2%} of ham (on new messages, up to {advice.ham_blocked_at_most:.2%}){caught}."
+            f"The lowest threshold that blocks at most {wanted} of this ham is {advice.threshold}. "
+            f"It blocks {advice.ham_blocked:.2%} of ham (on new messages, up to {advice.ham_blocked_at_most:.2%})"
+            f"{caught}."
         )
         if not advice.enough_ham:
-            words += f" To confirm so low a rate, test at least {advice.ham_needed:,} different ham messages."
+            words += (
+                f" Do not lower your threshold on this evidence: so small a rate takes {advice.ham_needed:,}"
+                " different ham messages to measure."
+            )
         return words

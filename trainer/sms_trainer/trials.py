@@ -22,6 +22,7 @@ class Mistake:
     line: int
     label: str
     spam_probability: float
+    reason: str
     text: str
     pieces: list[Piece]
 
@@ -100,7 +101,9 @@ def _explain(model: SpamFilter, corpus: Corpus, row: int) -> Mistake:
     text, label = corpus.texts[row], "spam" if corpus.spam[row] else "ham"
     explanation = model.explain(text)
     pieces = list(explanation)[:PIECES]
-    return Mistake(corpus.files[row], corpus.lines[row], label, explanation.probability, text, pieces)
+    return Mistake(
+        corpus.files[row], corpus.lines[row], label, explanation.probability, explanation.reason, text, pieces
+    )
 
 
 def _worst(mistakes: list[Mistake], count: int) -> list[Mistake]:

@@ -34,10 +34,15 @@ def coloured(text: str, like: str) -> str:
     return text
 
 
-def write_lines(lines: Sequence[str]) -> None:
+def escape_what_cannot_be_shown() -> None:
+    """A message may be in a script that the terminal's encoding lacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(*lines, sep="\n", flush=True)
+
+
+def write_lines(lines: Sequence[str]) -> None:
+    escape_what_cannot_be_shown()
+    print("\n".join(lines), flush=True)
 
 
 def write_json_lines(records: Sequence[object]) -> None:

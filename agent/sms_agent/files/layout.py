@@ -28,6 +28,11 @@ class Layout:
     width: int
     after_text: int  # columns to the right of the text; cells between these and the text are its spill
 
+    @property
+    def has_doubtful_header(self) -> bool:
+        """A header of unknown names could be a short message with a slip in its label."""
+        return self.header is not None and not any(_named(role, self.header, set()) for role in NAMES)
+
     def describe(self) -> dict[str, str]:
         return {role: _title(self.header, column) for role, column in self.columns.items()}
 
@@ -86,8 +91,13 @@ class LayoutFinder:
         labelled = sum(any(map(is_label, row)) for row in wide) / max(len(rows), 1)
         if not strict:
             return named + labelled
-        regular = len(rows) > 1 and len(set(map(len, rows))) == 1 and not any(map(_is_prose, rows[0]))
-        return named + labelled if named > 1 or (named and regular) or (labelled > 0.5 and wide[1:]) else 0
+        if named:
+            at = next(index for index, row in enumerate(rows) if row[1:] and self._count_names(row) == named)
+            fits = [len(row) >= filled_width(rows[at]) for row in rows[at + 1 :]]
+            regular = fits and len(set(map(len, rows))) == 1 and not any(map(_is_prose, rows[0]))
+            if (regular or named > 1) and sum(fits) >= 0.8 * len(fits) and (fits or not at):
+                return named + labelled
+        return labelled if labelled > 0.5 and wide[1:] else 0
 
     def find(self, rows: Sequence[Row], header: Row | None = None) -> Layout:
         """Lay out a table from its first rows. A given `header` is not among them."""

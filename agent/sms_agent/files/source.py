@@ -58,6 +58,8 @@ class Source:
                 "this is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding "
                 "with --file-encoding (such as cp1251, cp1254 or gb18030)"
             )
+        if match.encoding != "utf_16" and 1 < self.head[:40].count(0) >= len(self.head[:40]) // 3:
+            raise FileError("this is not text, unless in UTF-16 with no mark: try --file-encoding utf-16-le")
         return match.encoding
 
     def blocks(self, encoding: str) -> Iterator[Block]:

@@ -30,6 +30,8 @@ def table_columns(
     layout = finder.find(first.cells)
     summary.columns = layout.describe()
     above = layout.start - (layout.header is not None)
+    if layout.has_doubtful_header:
+        summary.remarks.append(f"took line {first.lines[above]} for a header")
     for line, row in zip(first.lines[:above], first.cells, strict=False):
         summary.skip("above the table" if filled_width(row) else EMPTY, line)
     for part in chain([Rows(first.lines[layout.start :], first.cells[layout.start :])], parts):

@@ -181,6 +181,8 @@ def test_bad_json_lines_are_listed_and_half_an_emoji_is_read(read):
     [
         ["Text, call or write to me", "No, I can't", "1, 2, 3"],
         ["text", "ok"],
+        ["hello", "Call, text, message, anything", "see you", "ok, bye"],
+        ["hello", "Call, text, message, anything"],
         ["Spam, I think"],
         ["Yes, sure", "No, never"],
         ['"Hello', "a\tb c", 'bye"'],
@@ -199,6 +201,16 @@ def test_utf_8_is_read_as_utf_8_however_messy(tmp_path_factory, text):
     path = tmp_path_factory.getbasetemp() / "messy"
     path.write_text(text, encoding="utf-8")
     assert next(iter(MessageReader([path]))).texts == [text]
+
+
+def test_a_first_row_that_is_taken_for_a_header_on_no_known_name_is_pointed_out(read):
+    assert read("spma,win now\nham,hi there\n") == [("ham", "hi there")]
+    assert read.summary.details() == ["took line 1 for a header"]
+
+
+def test_a_workbooks_rows_keep_their_numbers_when_the_table_is_offset(read):
+    read(as_workbook(A=[[], [], [None, "label", "text"], [None, "ham", 1234], [None, "spam", "win"]]))
+    assert (list(read.chunks[0].lines), read.chunks[0].texts) == ([4, 5], ["1234", "win"])
 
 
 def test_a_one_column_csv_has_its_header_and_quotes_taken_off(read):
@@ -233,6 +245,7 @@ def test_spellings_of_labels(read, cells, options, expected):
         ("id,label,sender\n1,ham,Some Bank\n", {}, "no text column"),
         ("label,text\nham,a\n", {"text_column": "body"}, "matches no column. There are: 'label', 'text'"),
         ("label,text\n", {}, "no labelled messages"),
+        ("label,text\nham,hello\n".encode("utf-16-le"), {}, "--file-encoding utf-16-le"),
         ("", {}, "no labelled messages"),
         ('[{"label": "ham", "text": "a"}]', {}, "JSON array"),
         (("label,text\n" + "ham,Привет, как дела у тебя\n" * 9).encode("cp1251"), {}, "--file-encoding"),

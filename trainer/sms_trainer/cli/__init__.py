@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sms_agent import cli
+from sms_agent.cli.output import escape_what_cannot_be_shown
 
 COMMANDS = {
     "train": "make a model from labelled messages",
@@ -16,4 +17,5 @@ TRAINER = cli.Program(
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    escape_what_cannot_be_shown()
     return cli.main(argv, TRAINER)

@@ -52,6 +52,7 @@ def _print_figures(evaluation: "Evaluation") -> None:
         ],
     )
     print(evaluation.advice_in_words())
+    print("To set a threshold, give --spam-threshold to sms-trainer train or to sms-agent.")
 
 
 def _print_mistakes(evaluation: "Evaluation") -> None:
@@ -66,5 +67,7 @@ def _print_mistakes(evaluation: "Evaluation") -> None:
             print(f"\n{title}: {part if len(mistakes) < count else count}")
         for mistake in mistakes:
             why = ", ".join(f"{piece.text} {piece.weight:+.1f}" for piece in mistake.pieces)
+            if mistake.reason != "model":
+                why += f" (but a {mistake.reason} decided)"
             print(printable(f"  {mistake.spam_probability:.3f}  {mistake.file}:{mistake.line}"))
             print(f"    {printable(mistake.text)}\n    weighed: {printable(why)}")
