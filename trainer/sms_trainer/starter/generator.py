@@ -7,6 +7,7 @@
     {amt}               an entry of that list in `fillers.toml`: the region's, or else the common one
     {bank}              a brand of that sector, the same one throughout the message
     {domain} {stem}     the message's brand as a domain, and as a single word; {typo} misspells the word
+    {abbr}              that word cut down to its consonants, as in a brand's own short domain
     {d6} {a6} {A6} {x6} six digits; small letters; capitals and digits; letters of both cases and digits
     {1-28} {01-28}      a number in that range; the second form is padded with zeros
     \\n                  a line break
@@ -73,10 +74,8 @@ class _Message:
         self._region = region
         sector = next((slot for slot in _SLOT.findall(template) if slot in region.brands), None)
         named = [(at, -len(name), name) for name in region.named if (at := template.find(name)) >= 0]
-        if sector is None and named:
-            entry = region.named[min(named)[2]]
-        else:
-            entry = self._pick(region.brands[sector or "biz"])
+        spelt_out = sector is None and named
+        entry = region.named[min(named)[2]] if spelt_out else self._pick(region.brands[sector or "biz"])
         self._bound: dict[str, str] = {}
         name, _, domains = self.fill(entry).partition("=")
         words = re.findall(r"[a-z0-9]+", name.lower().replace("'", "").replace("&", ""))
@@ -87,6 +86,7 @@ class _Message:
             sector or "biz": name,
             "domain": self._pick(domains.split()),
             "stem": stem,
+            "abbr": (stem[0] + re.sub("[aeiou]", "", stem[1:]))[:5],
             "typo": stem[:at] + self._pick(["", stem[at] * 2, "l", "i", "s" + stem[at]]) + stem[at + 1 :],
         }
 
