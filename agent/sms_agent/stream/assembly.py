@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from sms_agent.bus import Client, Membership, connect, ensure_topics
 from sms_agent.bus.topics import record_limit
 from sms_agent.metrics import Metrics
+from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import AgentSettings
 from sms_agent.stream.agent import Agent
 from sms_agent.stream.endpoints import Endpoints
@@ -18,6 +19,7 @@ from sms_agent.stream.judge import Judge
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.snapshots import Snapshots
+from sms_agent.text import FeatureSettings
 
 log = logging.getLogger(__name__)
 
@@ -39,8 +41,8 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         ensure_topics(client, topics, partitions=running.partitions)
         _warn_if_labels_expire(client, topics.feedback)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
-        model.follower.model.classify(["warm"])  # compile now, not while holding partitions
-        health.pulse("loop", "progress")
+        _compile_kernels(model.follower.model)
+        health.watch()
 
         record_bytes = settings.delivery.max_record_bytes or record_limit(client, topics.outputs)
         membership = Membership.of(
@@ -52,6 +54,12 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))
         yield Agent(client, membership, model, judge, monitor, health, metrics, running.batch_size, stop)
+
+
+def _compile_kernels(model: SpamFilter) -> None:
+    """Now, and not at the first message or label, when it would hold up partitions."""
+    model.classify(["warm"])
+    SpamFilter.empty(FeatureSettings(hash_bits=8)).apply([Label("warm", "ham", 0, 0, 0)])
 
 
 def _warn_if_labels_expire(client: Client, topic: str) -> None:

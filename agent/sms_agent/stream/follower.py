@@ -8,8 +8,7 @@ from sms_agent.bus.port import Closing, TopicInfo
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.formats import Format
-from sms_agent.stream.labels import decode_label
-from sms_agent.stream.parsing import Unreadable
+from sms_agent.stream.labels import labels_in
 
 log = logging.getLogger(__name__)
 
@@ -98,16 +97,8 @@ class Follower(Closing):
         return reader
 
     def _apply(self, batch: Batch, live: bool) -> None:
-        labels = []
-        for value, *stamp in zip(
-            batch.values(), batch.timestamps(), batch.partitions(), batch.offsets(), strict=True
-        ):
-            try:
-                feedback = decode_label(value or b"", self._format)
-            except Unreadable:
-                continue  # the one agent that is given this record by the group makes it a dead letter
-            labels.append(Label(feedback.text, feedback.label, *stamp))
-        if labels:
+        # A bad record is passed over here. The one agent that the group gives it to makes it a dead letter.
+        if labels := labels_in(batch, self._format):
             if live:
                 self._remember_verdicts(labels)
             self.model.apply(labels)

@@ -2,8 +2,10 @@
 
 import logging
 import os
+import sys
 import threading
 import time
+import traceback
 from typing import Literal
 
 from sms_agent.bus.port import Closing
@@ -29,6 +31,12 @@ class Health(Closing):
         self.waiting_for: str | None = "loading the model"
         """Why it is not ready."""
         self.last_error = ""
+        self._watching = False
+
+    def watch(self) -> None:
+        """Start the clock. Compiling and loading come before it, since a slow machine is not a stuck one."""
+        self.pulse(*_SYMPTOMS)
+        self._watching = True
         threading.Thread(target=self._watch, name="watchdog", daemon=True).start()
 
     def pulse(self, *pulses: Pulse) -> None:
@@ -36,7 +44,7 @@ class Health(Closing):
             self._pulses[pulse] = time.monotonic()
 
     def ailment(self) -> str | None:
-        return self._silence_over(self._stall_timeout / 2)
+        return self._silence_over(self._stall_timeout / 2) if self._watching else None
 
     def unreadiness(self) -> str | None:
         return self.waiting_for or self.ailment()
@@ -59,6 +67,12 @@ class Health(Closing):
                 self.pulse(*_SYMPTOMS)  # the whole process was paused, and deserves a chance to recover
             looked = time.monotonic()
             if symptom := self._silence_over(self._stall_timeout):
-                log.critical("Exiting, because %s. %s", symptom, self.last_error)
+                log.critical("Exiting, because %s. It is in %s. %s", symptom, _whereabouts(), self.last_error)
                 # The loop may be inside a client call that never returns. Like a kill, this loses nothing.
                 os._exit(1)
+
+
+def _whereabouts() -> str:
+    frame = sys._current_frames()[threading.main_thread().ident or 0]
+    calls = traceback.extract_stack(frame, limit=4)
+    return " > ".join(f"{call.name} ({os.path.basename(call.filename)}:{call.lineno})" for call in calls)

@@ -1,11 +1,15 @@
 """The records of the feedback topic."""
 
-from typing import Literal, NamedTuple, get_args
+from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
 import msgspec
 
+from sms_agent.bus import Batch
 from sms_agent.stream.formats import Format, checked_length
 from sms_agent.stream.parsing import Unreadable, decode_json, unframed
+
+if TYPE_CHECKING:
+    from sms_agent.model import Label
 
 Kind = Literal["ham", "spam", "forget"]
 
@@ -38,3 +42,18 @@ def decode_label(value: bytes, format: Format) -> Feedback:
         return Feedback(checked_length(text), label, verdict if verdict in ("ham", "spam") else None)
     except Unreadable as refusal:
         raise Unreadable("bad_label", str(refusal)) from None
+
+
+def labels_in(batch: Batch, format: Format) -> "list[Label]":
+    """The readable labels, each stamped with its place in the topic."""
+    from sms_agent.model import Label  # `sms-agent label` uses this module and needs no model
+
+    labels = []
+    columns = batch.values(), batch.timestamps(), batch.partitions(), batch.offsets()
+    for value, timestamp, partition, offset in zip(*columns, strict=True):
+        try:
+            text, label, _ = decode_label(value or b"", format)
+        except Unreadable:
+            continue
+        labels.append(Label(text, label, timestamp, partition, offset))
+    return labels

@@ -82,5 +82,5 @@ def survey_model(follower: Follower) -> ModelStatus:
 
 def _newest_note(client: Client, group: str, partitions: tuple[Partition, ...]) -> dict[str, Any]:
     committed = client.committed(group, partitions).values() if partitions else ()
-    notes = [json.loads(c.note.rstrip("\0")) for c in committed if c.note.startswith('{"model"')]
+    notes = [json.loads(c.note) for c in committed if c.note.startswith('{"model"')]
     return max(notes, key=lambda note: note["at"], default={})

@@ -82,7 +82,9 @@ class KafkaPythonClient(Client):
         wanted = {group: [TopicPartition(*partition) for partition in partitions]}
         answer = self._ask_coordinator(group, lambda: self._admin.list_group_offsets(wanted))
         return {
-            Partition(*p): Committed(c.offset, c.metadata or "") for p, c in answer.items() if c.offset >= 0
+            Partition(*p): Committed(c.offset, (c.metadata or "").rstrip("\0"))
+            for p, c in answer.items()
+            if c.offset >= 0
         }
 
     def members(self, group: str) -> list[MemberInfo]:

@@ -117,6 +117,7 @@ class KafkaPythonMember(_Consuming, Member):
         return super().poll(limit, max(timeout, 0.5) if self.assignment is None else max(timeout, 0.005))
 
     def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
+        note += "\0"  # as librdkafka writes it; its Python binding reads on until it finds one
         offsets = {TopicPartition(*p): OffsetAndMetadata(offset, note, -1) for p, offset in positions.items()}
         for outgoing in outputs:
             self._writer.write(outgoing)

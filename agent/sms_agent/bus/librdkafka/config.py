@@ -30,6 +30,7 @@ class Configs:
             "retry.backoff.ms": 10,
             # Its own log goes straight to standard error. Errors come through a callback instead.
             "log_level": 0,
+            "log.queue": True,
         }
         self._common = {name: str(value) for name, value in common.items() if value is not None}
 

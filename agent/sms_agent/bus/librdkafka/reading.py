@@ -137,8 +137,7 @@ class LibrdkafkaMember(_Consuming, Member):
         for outgoing in outputs:
             self._writer.write(outgoing)
         if self._writing.transactional_id:
-            self._writer.add_offsets(offsets, self._generation)
-            self._writer.flush()
+            self._writer.commit_with(offsets, self._generation)
         else:
             self._writer.flush()
             within(self._writing.timeout, "committing", lambda: self._commit_offsets(offsets))

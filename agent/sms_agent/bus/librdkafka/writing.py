@@ -7,7 +7,7 @@ from typing import Any
 
 from confluent_kafka import KafkaError, Producer, TopicPartition
 
-from sms_agent.bus.deadline import close_quietly
+from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.librdkafka.config import Configs
 from sms_agent.bus.librdkafka.errors import Complaints, failure, translated
 from sms_agent.bus.port import Interrupted, Outgoing, Writer, Writing
@@ -45,16 +45,20 @@ class LibrdkafkaWriter(Writer):
                 except BufferError:
                     self._drain()
 
-    def add_offsets(self, offsets: list[TopicPartition], group_metadata: object) -> None:
-        with translated("committing"):
+    def commit_with(self, offsets: list[TopicPartition], group_metadata: object) -> None:
+        def commit() -> None:
             self._begin()
             self._producer.send_offsets_to_transaction(offsets, group_metadata, self._timeout)
+            self._commit()
+
+        # Sending offsets can outlast its own timeout for ever if the connection is cut meanwhile.
+        with translated("committing"):
+            within(self._timeout + 0.5, "committing", commit)
 
     def flush(self) -> None:
-        with translated("committing" if self._transactional else "writing"):
+        with translated("writing"):
             if self._in_transaction:
-                self._producer.commit_transaction(self._timeout)
-                self._in_transaction = False
+                self._commit()
             else:
                 self._drain()
 
@@ -68,6 +72,10 @@ class LibrdkafkaWriter(Writer):
         if self._transactional and not self._in_transaction:
             self._producer.begin_transaction()
             self._in_transaction = True
+
+    def _commit(self) -> None:
+        self._producer.commit_transaction(self._timeout)
+        self._in_transaction = False
 
     def _produce_each(self, outgoing: Outgoing, start: int) -> Iterator[None]:
         """`map` keeps the loop in C, and passing by position spares parsing keywords."""

@@ -1,0 +1,180 @@
+"""Three agents under load, while a seeded sequence of faults strikes them."""
+
+import contextlib
+import dataclasses
+import json
+import random
+import signal
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from sms_agent.bus import Outgoing, connect, lag, partitions_of
+from sms_agent.settings import Connection
+from tests import proxy
+from tests.agents import AgentProcess
+from tests.brokers import fresh_topics
+from tests.chaos.verifier import verify
+from tests.waiting import wait_for
+
+SESSION_TIMEOUT = 6
+TEXTS = (
+    "Running {} minutes late, start without me",
+    "Your code is {}. Do not share it with anyone",
+    "URGENT! You have won a {} pound prize. Call 09061701461 to claim",
+    "Parcel {} is on hold, pay the fee at redeliver-now.example.top/pay",
+    "Привет, встретимся в {}",
+)
+STEPS = {
+    "exactly-once": (
+        proxy.ADD_PARTITIONS,
+        proxy.PRODUCE,
+        proxy.ADD_OFFSETS,
+        proxy.TRANSACTION_OFFSETS,
+        proxy.END_TRANSACTION,
+    ),
+    "at-least-once": (proxy.PRODUCE, proxy.OFFSET_COMMIT),
+}
+
+
+class Load:
+    """Numbered messages under a few hundred keys, with a bad record and a label now and then."""
+
+    def __init__(self, writer, topics, seed):
+        self._writer, self._topics, self._random = writer, topics, random.Random(seed)
+        self.sent = 0
+
+    def send(self, count):
+        numbers = range(self.sent, self.sent + count)
+        self.sent += count
+        values = [json.dumps({"id": n, "text": TEXTS[n % len(TEXTS)].format(n)}).encode() for n in numbers]
+        keys = [b"%d" % self._random.randrange(300) for _ in numbers]
+        self._writer.write(Outgoing(self._topics.inbound[0], values, keys))
+        if count and self._random.random() < 0.2:
+            self._writer.send(self._topics.inbound[0], b"bad %d" % self.sent)
+            text = f"The rota for ward {self._random.randrange(40)} is pinned up by the lifts"
+            label = {"text": text, "label": self._random.choice(["ham", "spam", "forget"])}
+            self._writer.send(self._topics.feedback, json.dumps(label).encode())
+        self._writer.flush()
+
+
+class Victim:
+    """An agent with a proxy and a state folder of its own, which comes back when it is killed."""
+
+    def __init__(self, connection, topics, arguments):
+        self.proxy = proxy.Proxy(connection.bootstrap_servers)
+        through_proxy = dataclasses.replace(connection, bootstrap_servers=self.proxy.address)
+        self._start = lambda: AgentProcess(through_proxy, topics, *arguments)
+        self.agent = self._start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *failure):
+        self.agent.__exit__(*failure)
+        self.proxy.__exit__()
+
+    def kill(self):
+        self.agent.kill()
+        self.proxy.cut()
+        self.proxy.thaw()
+        self.agent = self._start()
+
+    def restart(self):
+        assert self.agent.stop() == 0
+        self.kill()
+
+
+class Storm:
+    def __init__(self, connection, *, seed, faults, messages, evicts, delivery="exactly-once"):
+        """`evicts`: whether the broker drops silent members and expires transactions, as Kafka does."""
+        self._connection, self._seed, self._faults, self._messages = connection, seed, faults, messages
+        self._evicts, self._delivery = evicts, delivery
+        self._random = random.Random(seed)
+        self.struck = Counter()
+
+    def run(self, report=lambda line: None):
+        bootstrap = self._connection.bootstrap_servers
+        topics = fresh_topics(bootstrap, partitions=6)
+        with contextlib.ExitStack() as parts:
+            client = parts.enter_context(connect(Connection(bootstrap)))
+            folder = Path(parts.enter_context(tempfile.TemporaryDirectory()))
+            victims = [parts.enter_context(self._victim(topics, folder, number)) for number in range(3)]
+            self._load = Load(parts.enter_context(client.writer()), topics, self._seed)
+            inputs = partitions_of(client, [*topics.inbound, topics.feedback])
+
+            def settle():
+                for victim in victims:
+                    victim.agent.wait_until_ready()
+                wait_for(lambda: not any(lag(client, topics.group_id, inputs).values()), 180, "no lag")
+
+            settle()
+            for number, fault in enumerate(self._plan(), 1):
+                self._quota = self._messages * number // self._faults
+                victim = self._random.choice(victims)
+                victim.agent.wait_until_ready()
+                self._keep_sending(0.3)
+                fault(victim)
+                self.struck[fault.__name__.strip("_")] += 1
+                self._load.send(self._quota - self._load.sent)
+                report(f"{number:3} {fault.__name__.strip('_'):14} {self._load.sent:,} sent")
+                # Without a rest, most faults would find an idle agent. With only rests, none would overlap.
+                if self._random.random() < 0.6:
+                    settle()
+            settle()
+            wait_for(lambda: not any(victim.agent.metric("sms_feedback_lag") for victim in victims))
+            with contextlib.suppress(AssertionError):  # the verifier is the judge of that
+                wait_for(lambda: len({victim.agent.model for victim in victims}) == 1, 10)
+            return verify(bootstrap, topics, [victim.agent.model for victim in victims])
+
+    def _victim(self, topics, folder, number):
+        arguments = ["--state-dir", folder / str(number), "--snapshot-interval", 2, "--stall-timeout", 150]
+        arguments += ["--session-timeout", SESSION_TIMEOUT, "--delivery", self._delivery]
+        if number == 0 or not self._evicts:
+            arguments += ["--instance-id", f"agent{number}"]
+        return Victim(self._connection, topics, arguments)
+
+    def _plan(self):
+        kinds = [self._kill_in_commit, self._cut_in_commit, self._pause, self._kill, self._cut, self._restart]
+        plan = [kinds[number % len(kinds)] for number in range(self._faults)]
+        self._random.shuffle(plan)
+        return plan
+
+    def _keep_sending(self, seconds, until=lambda: False):
+        deadline = time.monotonic() + seconds
+        while time.monotonic() < deadline and not until():
+            self._load.send((self._quota - self._load.sent) // 40)
+            time.sleep(0.02)
+
+    def _freeze_in_commit(self, victim):
+        victim.proxy.freeze_at(self._random.choice(STEPS[self._delivery]), self._random.random() < 0.5)
+        self._keep_sending(3, victim.proxy.trapped.is_set)
+        self.struck["(of which caught in a commit)"] += victim.proxy.trapped.is_set()
+
+    def _kill(self, victim):
+        victim.kill()
+
+    def _restart(self, victim):
+        victim.restart()
+
+    def _cut(self, victim):
+        victim.proxy.cut()
+
+    def _kill_in_commit(self, victim):
+        self._freeze_in_commit(victim)
+        victim.kill()
+
+    def _cut_in_commit(self, victim):
+        self._freeze_in_commit(victim)
+        victim.proxy.cut()
+        victim.proxy.thaw()
+
+    def _pause(self, victim):
+        """On a broker that evicts, often long enough to lose its partitions and wake as a zombie."""
+        if self._random.random() < 0.5:
+            self._freeze_in_commit(victim)
+        victim.agent.process.send_signal(signal.SIGSTOP)
+        self._keep_sending(self._random.uniform(1, 3 * SESSION_TIMEOUT if self._evicts else 2))
+        victim.proxy.thaw()
+        victim.agent.process.send_signal(signal.SIGCONT)
