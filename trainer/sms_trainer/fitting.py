@@ -1,8 +1,9 @@
 """From labelled texts to a calibrated model, in one pass and bounded memory."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from itertools import islice, zip_longest
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,25 +11,21 @@ from numpy.typing import NDArray
 from sms_agent.model import LabelError, SpamFilter, bayes
 from sms_agent.model.calibration import Calibration
 from sms_agent.model.counts import new_counts
-from sms_agent.model.evidence import Evidence, gather_evidence
+from sms_agent.model.evidence import gather_evidence
 from sms_agent.model.state import State
 from sms_agent.model.table import Table
-from sms_agent.model.tallying import tally
+from sms_agent.model.tallying import fill_template_sizes, tally
 from sms_agent.text.extraction import WANT_KEYS
 from sms_agent.text.reading import Reader, as_list, batch
 from sms_agent.text.settings import DEFAULT_SETTINGS, FeatureSettings, TextError
-from sms_trainer.regression import fit_calibration
+from sms_trainer.regression import Firmness, familiar_share, fit_calibration
 
-FOLDS = 5
 _SAMPLE = 40_000  # the most texts of a class that are kept for fitting the calibration
 _CHUNK = 20_000
+# A correction is worth more than a training row, and one that frees a real message most of all.
+LABEL_WEIGHTS = (32, 8)
+_FIRMNESS_ON_A_BASE = Firmness(slopes=100, standings=20, intercept=2)
 _LABELS: dict[object, bool] = {"ham": False, "spam": True, 0: False, 1: True}
-
-
-class _Kept(NamedTuple):
-    text: str
-    fold: int
-    weight: float
 
 
 class Trainer:
@@ -47,88 +44,81 @@ class Trainer:
             )
         self.settings = base.settings if base else settings
         self.repeats = self.conflicts = 0
+        self.counts = new_counts(self.settings.slots)
         self._base, self._min_count = base, min_count
         self._reader = Reader(self.settings)
-        self._folds = np.zeros((FOLDS, *new_counts(self.settings.slots).shape), np.int32)
-        self._seen = Table(2)
+        self._texts, self._templates = Table(2), Table(2)
         # For each class, the texts whose identity is below a bound: a fair sample, whatever their order.
-        self._samples: tuple[dict[int, _Kept], ...] = ({}, {})
-        self._bounds = np.full(2, 1 << 62)
+        self._samples: tuple[dict[int, str], ...] = ({}, {})
+        self._bounds = [1 << 62, 1 << 62]
 
-    def add(
-        self,
-        texts: Sequence[str],
-        spam: Sequence[bool],
-        groups: Sequence[int] | None = None,
-        weight: float = 1,
-    ) -> None:
-        """The calibration is fitted across `groups` (by default templates), and gives these texts `weight`."""
+    def add(self, texts: Sequence[str], spam: Sequence[bool]) -> None:
         texts, labels = as_list(texts), np.array(spam, np.bool_)
         if len(texts) != len(labels):
             raise LabelError(f"got {len(labels)} labels for {len(texts)} texts")
+        draws = np.empty(len(texts), np.int64)
         for first, count in self._reader.read(texts, WANT_KEYS):
-            part, messages = slice(first, first + count), batch.messages[:count]
-            folds = (
-                messages["wording"][:, 0] if groups is None else np.array(groups[part], np.int64)
-            ) % FOLDS
-            self._seen.reserve(count)
-            new, changed = tally(
-                self._folds, self._seen.rows, batch.messages, batch.features, labels[part], folds
+            part = slice(first, first + count)
+            self._texts.reserve(count)
+            self._templates.reserve(count)
+            new, changed, templates = tally(
+                self.counts,
+                self._texts.rows,
+                self._templates.rows,
+                batch.messages,
+                batch.features,
+                labels[part],
             )
-            self._seen.used += new
+            self._texts.used += new
+            self._templates.used += templates
             self.repeats += count - new
             self.conflicts += changed
-            draws = messages["identity"][:, 1] & ((1 << 62) - 1)
-            for at in np.flatnonzero(draws < self._bounds.max()).tolist():
-                self._keep(
-                    int(draws[at]), int(labels[first + at]), _Kept(texts[first + at], folds[at], weight)
-                )
+            draws[part] = batch.messages["identity"][:count, 1]
+        draws &= (1 << 62) - 1
+        for at in np.flatnonzero(draws < max(self._bounds)).tolist():
+            self._keep(int(draws[at]), texts[at], int(labels[at]))
 
-    def _keep(self, draw: int, label: int, kept: _Kept) -> None:
+    def _keep(self, draw: int, text: str, label: int) -> None:
         self._samples[1 - label].pop(draw, None)
         sample = self._samples[label]
         if draw < self._bounds[label]:
-            sample[draw] = kept
+            sample[draw] = text
         if len(sample) > _SAMPLE:
             self._bounds[label] //= 2
             for dropped in [draw for draw in sample if draw >= self._bounds[label]]:
                 del sample[dropped]
 
-    def finish(self, start: Calibration | None = None) -> SpamFilter:
-        """The model. `start` overrides the calibration from which fitting starts."""
-        start = start or (self._base.state.calibration if self._base else Calibration())
-        added = self._folds.sum(axis=0, dtype=np.int32)
-        calibration = start
+    def finish(self) -> SpamFilter:
+        base = self._base.state.base if self._base else new_counts(self.settings.slots)
+        counts = self.counts + base
+        if self._min_count > 1:
+            rare = np.flatnonzero(counts[:-1, 0] + counts[:-1, 1] < self._min_count)
+            counts[rare] = base[rare]
+        calibration = self._base.state.calibration if self._base else Calibration(label_weights=LABEL_WEIGHTS)
         if all(self._samples):
-            calibration = fit_calibration(
-                *self.held_out_evidence(added, start.alpha), start, self._base is not None
-            )
-        model = SpamFilter(State(self.settings, calibration, self._on_base(added)))
+            calibration = self._calibrate(base, counts, calibration)
+        model = SpamFilter(State(self.settings, calibration, counts))
         if self._base:
             model.thresholds = self._base.thresholds
             model.adopt_labels(self._base)
         return model
 
-    def _on_base(self, added: NDArray[np.int32]) -> NDArray[np.int32]:
-        if self._min_count > 1:
-            added[:-1][added[:-1, 0] + added[:-1, 1] < self._min_count] = 0
-        return added + self._base.state.base if self._base else added
-
-    def held_out_evidence(
-        self, added: NDArray[np.int32], alpha: float
-    ) -> tuple[Evidence, NDArray[np.bool_], NDArray[np.float64]]:
-        """Each kept text's evidence under the counts of the other folds, its label, and its weight."""
-        parts, labels, weights = [], [], []
-        for fold in range(FOLDS):
-            counts = self._on_base(added - self._folds[fold])
-            a = bayes.smoothing(alpha, *counts[-1].tolist())
-            for label, sample in enumerate(self._samples):
-                held = [kept for _, kept in sorted(sample.items()) if kept.fold == fold]
-                parts.append(gather_evidence(self._reader, counts, a, [kept.text for kept in held]))
-                labels += [label] * len(held)
-                weights += [kept.weight * int(self._bounds.max() // self._bounds[label]) for kept in held]
-        evidence = Evidence(*map(np.concatenate, zip(*parts, strict=True)))
-        return evidence, np.array(labels, np.bool_), np.array(weights, float)
+    def _calibrate(
+        self, base: NDArray[np.int32], counts: NDArray[np.int32], start: Calibration
+    ) -> Calibration:
+        """Each kept text is scored with its whole template left out, as new traffic would be."""
+        texts = [text for sample in self._samples for _, text in sorted(sample.items())]
+        spam = np.repeat([False, True], [len(sample) for sample in self._samples])
+        weights = max(self._bounds) / np.where(spam, self._bounds[1], self._bounds[0])
+        sizes = np.empty((len(texts), 2), np.int64)
+        fill_template_sizes(self._templates.rows, self._reader.wordings(texts), sizes)
+        a = bayes.smoothing(start.alpha, *counts[-1].tolist())
+        evidence = gather_evidence(self._reader, texts, counts, a, (base, sizes))
+        if self._base:
+            return fit_calibration(evidence, spam, weights, start, _FIRMNESS_ON_A_BASE)
+        return replace(
+            fit_calibration(evidence, spam, weights, start), familiar=familiar_share(evidence, spam)
+        )
 
 
 def train(

@@ -1,34 +1,48 @@
 """Fits the calibration: a logistic regression over held-out evidence, whose slopes may not turn negative."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sms_agent.model.calibration import SUMS, Calibration, length_scale
 from sms_agent.model.evidence import Evidence
+from sms_agent.text.compiled import in_python
 from sms_agent.text.workspace import STANDINGS
 
 Floats = NDArray[np.float64]
 
-# How firmly the slopes, each standing's own intercept, and the common intercept are held to where they start.
-_FIRMNESS = (2.0, 2.0, 0.1)
-_FIRMNESS_OF_A_FITTED_START = 10
-_MOST_FAMILIAR, _UNFAMILIAR_SPAM = 0.6, 0.005
+_MOST_FAMILIAR, _UNFAMILIAR_SPAM = 0.5, 0.005
+
+
+class Firmness(NamedTuple):
+    """How firmly the slopes, each standing's own intercept and the common one are held to where they start."""
+
+    slopes: float = 1
+    standings: float = 2
+    intercept: float = 0.1
+
+
+_LOOSE = Firmness()
+
+
+def familiar_share(evidence: Evidence, spam: NDArray[np.bool_]) -> float:
+    """Demand as many known words as nearly all held-out spam has: few in a small or richly inflected corpus."""
+    share = np.quantile(evidence.known_share[spam], _UNFAMILIAR_SPAM, method="lower")
+    return min(_MOST_FAMILIAR, int(share * 100) / 100)
 
 
 def fit_calibration(
-    evidence: Evidence, spam: NDArray[np.bool_], weights: Floats, start: Calibration, start_was_fitted: bool
+    evidence: Evidence, spam: NDArray[np.bool_], weights: Floats, start: Calibration, held: Firmness = _LOOSE
 ) -> Calibration:
     sizes, size_of = np.unique(evidence.features, return_inverse=True)
-    scales = np.array([length_scale.py_func(size) for size in sizes])[size_of]  # type: ignore[attr-defined]
+    scales = np.array([in_python(length_scale)(size) for size in sizes])[size_of]
     inputs = np.column_stack(
         [evidence.sums * scales[:, None], np.eye(STANDINGS)[evidence.standing], np.ones(len(spam))]
     )
     prior = np.array([*start.slopes, *start.intercepts, 0])
-    firmness = np.repeat(_FIRMNESS, (SUMS, STANDINGS, 1)) * (
-        _FIRMNESS_OF_A_FITTED_START if start_was_fitted else 1
-    )
+    firmness = np.repeat(held, (SUMS, STANDINGS, 1))
 
     free = np.ones(len(prior), np.bool_)
     while True:
@@ -38,15 +52,10 @@ def fit_calibration(
             break
         free[fitted[:SUMS].argmin()] = False  # evidence for spam must never speak for ham
 
-    # Demand as many known words as nearly all held-out spam has: few in a small or richly inflected corpus.
-    familiar = min(
-        _MOST_FAMILIAR, float(np.quantile(evidence.known_share[spam], _UNFAMILIAR_SPAM, method="lower"))
-    )
     return replace(
         start,
         slopes=tuple(fitted[:SUMS].round(3).tolist()),  # rounded, so that every machine builds the same model
         intercepts=tuple((fitted[SUMS:-1] + fitted[-1]).round(3).tolist()),
-        familiar=start.familiar if start_was_fitted else int(familiar * 100) / 100,
     )
 
 

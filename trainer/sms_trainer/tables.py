@@ -1,10 +1,13 @@
-"""Rebuilds the tokeniser's tables from Unicode's data and the Public Suffix List: `python -m sms_trainer.tables`.
+"""Rebuilds the tokeniser's tables from Unicode's data, the Public Suffix List and the training texts.
 
 The result is shipped, not made at run time, because features must not shift under a stored model when Python or
 a package is upgraded. Shipping new tables needs a new model format version.
 """
 
+import argparse
+from collections import Counter
 from importlib.resources import files
+from pathlib import Path
 
 import mmh3
 import numpy as np
@@ -14,9 +17,13 @@ from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from numpy.typing import NDArray
 
+from sms_agent.files import MessageReader
 from sms_agent.text import characters as sorts
 from sms_agent.text.knowledge import DATA, DOMAIN_SEED, PRIVATE, SUFFIX, WILDCARD
+from sms_trainer.starter.generator import generate
+from sms_trainer.starter.recipe import CORPORA, SEED
 
+_WORD = regex.compile(r"(?<![\w./@&-])[A-Za-z]{1,16}(?![\w/@]|\.\w)")
 _SPACELESS = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}ー]"
 )
@@ -110,7 +117,27 @@ def suffix_table() -> NDArray[np.int64]:
     return np.array(sorted((mmh3.hash(name, DOMAIN_SEED, False), flag) for name, flag in flags.items()))
 
 
+def lexicon(folder: Path) -> list[str]:
+    """The training texts' ordinary words, commonest first. One that is always capitalised is taken for a name."""
+    texts = {
+        text for name in CORPORA for chunk in MessageReader([str(folder / name)]) for text in chunk.texts
+    }
+    in_any_case: Counter[str] = Counter()
+    in_small: Counter[str] = Counter()
+    for text in texts | {example.text for example in generate(SEED, 1)}:
+        words = set(_WORD.findall(text))
+        in_any_case.update({word.lower() for word in words})
+        in_small.update(word for word in words if word.islower())
+    kept = [word for word, count in in_small.items() if count > (len(word) < 6) and in_any_case[word] > 1]
+    return sorted(
+        (word for word in kept if word[1:] or word in "aiu"), key=lambda word: (-in_any_case[word], word)
+    )
+
+
 if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path, help="holds the public training corpora")
+    (DATA / "lexicon.txt").write_text("\n".join(lexicon(parser.parse_args().folder)) + "\n")
     np.savez_compressed(
         DATA / "tables.npz", allow_pickle=False, suffixes=suffix_table(), **character_tables()
     )

@@ -16,10 +16,11 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from sms_agent.model.counts import HAM, SPAM, occupied, slot_of
-from sms_agent.text.compiled import Array, inlined, kernel, prefetch, unsigned
+from sms_agent.text.compiled import Array, inlined, kernel
+from sms_agent.text.instructions import prefetch, unsigned
 
+ROWS_AT_ONCE, _LOOK_AHEAD = 256, 128
 _ROOT_HALF = int(float32(0.5**0.5).view(np.int32))
-_LOOK_AHEAD = 48
 
 
 def smoothing(alpha: float, ham: int, spam: int) -> tuple[float, float]:
@@ -57,14 +58,14 @@ def weight(ham: int, spam: int, hams: int, spams: int, a: tuple[float, float]) -
 
 
 @kernel
-def weigh(
-    counts: Array, a: tuple[float, float], features: Array, end: int, rows: Array, weights: Array
-) -> None:
-    """Fill `weights[:end]`. Fetching and arithmetic are separate loops, so that neither waits for the other."""
-    for number in range(end):
-        prefetch(counts, slot_of(counts, features[unsigned(number + _LOOK_AHEAD)]))
-        slot = slot_of(counts, features[number])
-        rows[2 * number], rows[2 * number + 1] = counts[slot, HAM], counts[slot, SPAM]
+def weigh(counts: Array, a: tuple[float, float], features: Array, rows: Array, weights: Array) -> None:
+    """Fill `weights`. Fetching and arithmetic are separate loops, so that neither waits for the other."""
     hams, spams = counts[-1, HAM], counts[-1, SPAM]
-    for number in range(end):
-        weights[number] = weight(rows[2 * number], rows[2 * number + 1], hams, spams, a)
+    for start in range(0, len(weights), ROWS_AT_ONCE):
+        some, their_weights = features[start:], weights[start : start + ROWS_AT_ONCE]
+        for number in range(len(their_weights)):
+            prefetch(counts, slot_of(counts, some[unsigned(number + _LOOK_AHEAD)]))
+            slot = slot_of(counts, some[number])
+            rows[2 * number], rows[2 * number + 1] = counts[slot, HAM], counts[slot, SPAM]
+        for number in range(len(their_weights)):
+            their_weights[number] = weight(rows[2 * number], rows[2 * number + 1], hams, spams, a)

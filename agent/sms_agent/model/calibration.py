@@ -9,10 +9,13 @@ from dataclasses import dataclass
 from math import exp, isfinite
 
 import numpy as np
+from numpy import float32
 
 from sms_agent.errors import SmsFilterError
-from sms_agent.text.compiled import Array, Record, inlined, kernel, unsigned
+from sms_agent.text.compiled import Record, inlined
+from sms_agent.text.instructions import unsigned
 from sms_agent.text.kinds import FAMILIES
+from sms_agent.text.lanes import Lanes, load, pick, where
 from sms_agent.text.workspace import STANDINGS
 
 SUMS = 2 * len(FAMILIES)
@@ -40,23 +43,28 @@ class Thresholds:
 class Calibration:
     """The defaults serve a model that was never fitted, and are where fitting starts."""
 
-    slopes: tuple[float, ...] = (0.5,) * SUMS  # for each family: of its evidence for spam, then for ham
+    slopes: tuple[float, ...] = (
+        0.5,
+    ) * SUMS  # of each family's evidence for spam, then of each one's for ham
     intercepts: tuple[float, ...] = (-1.5,) * STANDINGS
-    alpha: float = 0.2
+    alpha: float = 0.1
     familiar: float = 0.5  # the share of its words that must be known for a text to be blocked
-    label_weight: int = 1  # how many training messages one label counts as
+    label_weights: tuple[int, int] = (
+        1,
+        1,
+    )  # how many training messages a ham label and a spam label count as
 
     def __post_init__(self) -> None:
         shaped = (len(self.slopes), len(self.intercepts)) == (SUMS, STANDINGS)
         finite = all(map(isfinite, (*self.slopes, *self.intercepts, self.alpha, self.familiar)))
-        if not (shaped and finite and self.alpha > 0 and self.label_weight > 0):
+        if not (shaped and finite and self.alpha > 0 and min(self.label_weights) > 0):
             raise ValueError("the calibration is out of range")
 
 
 @inlined
-def sum_of(feature: int, weight: float) -> int:
+def sum_of(feature: int, weight: float32) -> int:
     """Which of the sums a feature's weight goes to."""
-    return unsigned((feature >> 35 & 30) + (weight < 0))
+    return unsigned((feature >> 36 & 15) + len(FAMILIES) * bool(weight < 0))
 
 
 @inlined
@@ -65,21 +73,18 @@ def length_scale(features: int) -> float:
 
 
 @inlined
-def sum_evidence(features: Array, weights: Array, message: Record, sums: Array) -> None:
-    for number in range(SUMS):
-        sums[number] = 0
-    for number in range(message.first, message.last):
-        at = unsigned(number)
-        sums[sum_of(features[at], weights[at])] += weights[at]
+def shares_of(state: Record, families: Lanes, weights: Lanes) -> Lanes:
+    """What eight features add to the log-odds, before scaling by length."""
+    for_spam, for_ham = (
+        pick(load(state.slopes, 0), families),
+        pick(load(state.slopes, len(FAMILIES)), families),
+    )
+    return where(weights < 0, for_ham, for_spam) * weights
 
 
-@kernel
-def calibrated_log_odds(state: Record, features: Array, weights: Array, message: Record) -> float:
-    sum_evidence(features, weights, message, state.sums)
-    total = 0.0
-    for number in range(SUMS):
-        total += state.slopes[number] * state.sums[number]
-    return float(state.intercepts[message.standing] + total * length_scale(message.last - message.first))
+@inlined
+def calibrated_log_odds(state: Record, standing: int, shares: float, features: int) -> float:
+    return float(state.intercepts[standing] + shares * length_scale(features))
 
 
 @inlined

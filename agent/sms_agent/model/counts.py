@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, Record, inlined, unsigned
+from sms_agent.text.compiled import Array, Record, inlined
+from sms_agent.text.instructions import unsigned
 
 HAM, SPAM = 0, 1
 

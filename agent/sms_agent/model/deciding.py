@@ -4,18 +4,16 @@ from sms_agent.model.bayes import weigh
 from sms_agent.model.counts import HAM, SPAM, slot_of
 from sms_agent.model.ledger import expect, label_in_force, labels_like
 from sms_agent.model.rules import ALLOW, NO_RULE, expect_hosts, link_rule, sender_rule
-from sms_agent.model.scoring import score, smoothing, unseen, weigh_without
+from sms_agent.model.scoring import Score, score, smoothing, weigh_without
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.extraction import next_string
-from sms_agent.text.workspace import KNOWN_LINK, NAMED_LINK, ODD_LINK
+from sms_agent.text.workspace import KNOWN_LINK, NAMED_LINK, ODD_LINK, PLAIN_LINK
 
 REASONS = ("model", "report", "rule")
 MODEL, REPORT, RULE = range(3)
 
 FEWEST_MESSAGES = 10  # of each class, before the model's own opinion blocks anything
-WITHHELD = 0.6  # the most that a text in unknown words is given
-_UNKNOWN = 0.25  # with a smaller share of known words, a text is unsure whatever its score
 _FEWEST_WORDS, _MOST_EVERYDAY_WORDS, _EVERYDAY_SHARE = 4, 5, 1 / 1000
 
 
@@ -31,6 +29,28 @@ def _identifies_campaign(base: Array, features: Array, message: Record) -> bool:
         if kind == kinds.NUMBER or (kind == kinds.WORD and in_ham <= _EVERYDAY_SHARE * base[-1, HAM]):
             return True
     return False
+
+
+@inlined
+def _score(state: Record, features: Array, scratch: Record, message: Record) -> Score:
+    return score(state, features, scratch.weights, scratch, message)
+
+
+@inlined
+def _set_aside(
+    state: Record,
+    base: Array,
+    live: Array,
+    features: Array,
+    scratch: Record,
+    message: Record,
+    ham: int,
+    spam: int,
+) -> None:
+    """Weigh the message again, without so many labels of its wording."""
+    out = ham * state.label_weights[HAM], spam * state.label_weights[SPAM]
+    a = smoothing(state.alpha, live[-1, HAM] - out[HAM], live[-1, SPAM] - out[SPAM])
+    weigh_without(base, live, a, features, scratch.weights, message, out)
 
 
 @kernel
@@ -54,23 +74,43 @@ def _consult_labels(
     if label == HAM or (label == SPAM and identifies):
         return label, False
 
-    any_ham, any_spam = labels_like(campaigns, message, message.words < 0)
-    ham, spam = labels_like(campaigns, message, message.words >= 0)
-    if ham and not spam and not message.shared_host:
+    any_ham, any_spam = labels_like(campaigns, message, False)
+    ham, spam = labels_like(campaigns, message, True)
+    if ham and not spam and not message.shared_host and message.words > 1:
         return HAM, False
 
     # Ham labels never vouch for other contacts, and reports of an imitation never count against the real notice.
     ham_out = any_ham - ham if message.contacts else 0
     spam_out = any_spam - spam if message.standing < ODD_LINK else 0
     if spam and message.carries_code and message.standing < ODD_LINK:
-        weigh_without(state, base, live, features, scratch.weights, message, (ham_out, any_spam))
-        if message.standing <= NAMED_LINK or score(state, features, scratch, message)[0] < 0.5:
+        _set_aside(state, base, live, features, scratch, message, ham_out, any_spam)
+        if message.standing <= NAMED_LINK or _score(state, features, scratch, message).probability < 0.5:
             return -1, False  # one wrong report of a one-time code must not block the rest
     own_link = not message.shared_host and message.standing != KNOWN_LINK
     if spam and not ham and identifies and (message.words >= _FEWEST_WORDS or own_link):
         return SPAM, False
-    weigh_without(state, base, live, features, scratch.weights, message, (ham_out, spam_out))
+    _set_aside(state, base, live, features, scratch, message, ham_out, spam_out)
     return -1, spam_out > 0 and message.standing > KNOWN_LINK
+
+
+@kernel
+def _unless_vouched_for(
+    state: Record, base: Array, live: Array, features: Array, scratch: Record, message: Record, found: Score
+) -> Score:
+    """What the base model blocks stays blocked until a ham label has had its links, however alike the wording."""
+    strangers = 0
+    for number in range(message.first, message.last):
+        if features[number] >> 32 & 255 == kinds.DOMAIN:
+            slot = slot_of(live, features[number])
+            strangers += live[slot, HAM] == base[slot, HAM]
+    if not strangers or min(base[-1, HAM], base[-1, SPAM]) < FEWEST_MESSAGES:
+        return found
+    a = smoothing(state.alpha, base[-1, HAM], base[-1, SPAM])
+    weigh(
+        base, a, features[message.first :], scratch.rows, scratch.base_weights[message.first : message.last]
+    )
+    before = score(state, features, scratch.base_weights, scratch, message)
+    return before if before.probability >= state.block_from else _score(state, features, scratch, message)
 
 
 @inlined
@@ -83,20 +123,28 @@ def _judge(
     features: Array,
     scratch: Record,
     message: Record,
-) -> tuple[float, bool, int, int, int]:
-    """The probability, whether to withhold a block, the reason, and the bounds of the tokens that were scored."""
+) -> tuple[Score, int]:
+    """The score and the reason for it."""
     label, imitated = -1, False
     if state.labels and labels_like(campaigns, message, False) != (0, 0):
         label, imitated = _consult_labels(state, base, live, ledger, campaigns, features, scratch, message)
+    found = _score(state, features, scratch, message)
     fewest = min(live[-1, HAM], live[-1, SPAM])
     if label == HAM or (label == SPAM and fewest):
-        return float(label), False, REPORT, 0, message.tokens
+        return Score(float(label), False, 0, message.tokens), REPORT
     if not fewest:
-        return 0.5, True, MODEL, 0, message.tokens
+        return Score(0.5, True, 0, message.tokens), MODEL
 
-    probability, start, end = score(state, features, scratch, message)
-    doubtful = fewest < FEWEST_MESSAGES or (imitated and probability < state.block_from)
-    return probability, doubtful, MODEL, start, end
+    if (
+        message.standing >= PLAIN_LINK
+        and live[-1, HAM] > base[-1, HAM]
+        and found.probability < state.block_from
+    ):
+        found = _unless_vouched_for(state, base, live, features, scratch, message, found)
+    doubtful = (
+        found.doubtful or fewest < FEWEST_MESSAGES or (imitated and found.probability < state.block_from)
+    )
+    return Score(found.probability, doubtful, found.start, found.end), MODEL
 
 
 @entry
@@ -127,14 +175,16 @@ def decide(
     state, scratch = states[0], scratches[0]
     total = messages[count - 1].last
     a = smoothing(state.alpha, live[-1, HAM], live[-1, SPAM])
-    weigh(live, a, features, total, scratch.rows, scratch.weights)
-    all_unseen = start = end = 0
+    weigh(live, a, features, scratch.rows, scratch.weights[:total])
+    unseen = 0
+    for number in range(total):
+        unseen += scratch.weights[number] == 0
+
+    found = Score(0.0, False, 0, 0)
     for number in range(count):
         message, upcoming = messages[number], messages[min(number + 4, count - 1)]
         expect(campaigns, upcoming)
         expect_hosts(rules, hosts, upcoming)
-        new, known_share = unseen(features, scratch.weights, message)
-        all_unseen += new
 
         rule = NO_RULE
         if sender_at:
@@ -143,20 +193,13 @@ def decide(
             rule = sender_rule(rules, prefix_lengths, senders, sender, sender_at)
         if rule == NO_RULE and message.last_host > message.first_host:
             rule = link_rule(rules, hosts, message)
-
+        found, reason = _judge(state, base, live, ledger, campaigns, features, scratch, message)
         if rule:
-            probability, doubtful, reason, start, end = 1.0 * (rule != ALLOW), False, RULE, 0, message.tokens
-        else:
-            probability, doubtful, reason, start, end = _judge(
-                state, base, live, ledger, campaigns, features, scratch, message
-            )
-        if reason == MODEL and known_share < state.familiar:
-            probability = min(probability, WITHHELD)
-            doubtful |= probability >= state.unsure_from or known_share < _UNKNOWN
+            found, reason = Score(1.0 * (rule != ALLOW), False, 0, message.tokens), RULE
 
-        spam = probability >= state.block_from and not doubtful
-        probabilities[first + number] = probability
+        spam = found.probability >= state.block_from and not found.doubtful
+        probabilities[first + number] = found.probability
         flags[0, first + number] = spam
-        flags[1, first + number] = not spam and (doubtful or probability >= state.unsure_from)
+        flags[1, first + number] = not spam and (found.doubtful or found.probability >= state.unsure_from)
         flags[2, first + number] = reason
-    return total, all_unseen, sender_at, start, end
+    return total, unseen, sender_at, found.start, found.end

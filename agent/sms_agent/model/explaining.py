@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.model.calibration import length_scale, sum_of
-from sms_agent.model.padding import in_passage, token_of
+from sms_agent.model.calibration import length_scale
+from sms_agent.model.padding import in_passage
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, entry
+from sms_agent.text.compiled import in_python
 from sms_agent.text.reading import spans_read, tokens_read
 from sms_agent.text.workspace import PUNCTUATION
 
@@ -38,21 +38,17 @@ class Explanation(tuple[Piece, ...]):
         return super().__new__(cls, sorted(pieces, key=lambda piece: -abs(piece.weight)))
 
 
-@entry
-def fill_shares(states: Array, features: Array, weights: Array, start: int, end: int, shares: Array) -> None:
+def scaled_shares(
+    features: NDArray[np.int64], shares: NDArray[np.float32], start: int, end: int
+) -> NDArray[np.float64]:
     """What each feature of a lone message added to the score of its tokens from `start` to `end`."""
-    inside = 0
-    for number in range(len(shares)):
-        if in_passage(features[number], start, end):
-            shares[number] = states[0].slopes[sum_of(features[number], weights[number])] * weights[number]
-            inside += 1
-    for number in range(len(shares)):
-        shares[number] *= length_scale(inside)
+    inside = np.array([in_python(in_passage)(feature, start, end) for feature in features.tolist()], np.bool_)
+    return np.where(inside, shares.astype(float), 0) * in_python(length_scale)(inside.sum())
 
 
 def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray[np.float64]) -> list[Piece]:
     """Sum the shares of the text that this thread read last, by token. A pair's goes half to each of its two."""
-    sorts = tokens_read()["sort"].tolist()
+    sorts = tokens_read("sorts").tolist()
     partners, previous = [], None
     for token, sort in enumerate(sorts):
         partners.append(token if previous is None else previous)
@@ -60,15 +56,15 @@ def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray
 
     by_token: dict[int, float] = defaultdict(float)
     traits: dict[str, float] = defaultdict(float)
-    for feature, share in zip(features.tolist(), shares.tolist(), strict=True):
-        token, kind = token_of.py_func(feature), feature >> 32 & 255  # type: ignore[attr-defined]
+    for feature, weight in zip(features.tolist(), shares.tolist(), strict=True):
+        token, kind = feature >> 40, feature >> 32 & 255
         if token == kinds.WHOLE_MESSAGE:
-            traits[kinds.WHOLE_MESSAGE_NAMES[kind]] += share
+            traits[kinds.WHOLE_MESSAGE_NAMES[kind]] += weight
         elif kind == kinds.PAIR:
-            by_token[token] += share / 2
-            by_token[partners[token]] += share / 2
+            by_token[token] += weight / 2
+            by_token[partners[token]] += weight / 2
         else:
-            by_token[token] += share
+            by_token[token] += weight
 
     spans = spans_read(read_as) if read_as == text else _spans_before_rewriting(text, read_as)
     found = [Piece(text[slice(*spans[token])], weight, *spans[token]) for token, weight in by_token.items()]

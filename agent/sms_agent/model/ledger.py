@@ -8,8 +8,9 @@ from typing import Literal, NamedTuple
 
 from sms_agent.model.counts import HAM, SPAM, count_message
 from sms_agent.model.table import claim, find, home
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, prefetch, unsigned
+from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.hashing import LOW32, chain, mix
+from sms_agent.text.instructions import prefetch, unsigned
 
 FORGET = 2
 LABELS = ("ham", "spam", "forget")
@@ -80,7 +81,7 @@ def _count_label(
     """Put a label in force, or with a step of -1 take it out. Returns the campaign rows claimed."""
     if label not in (HAM, SPAM):
         return 0
-    state.slots_in_use += count_message(live, features, message, label, step * state.label_weight)
+    state.slots_in_use += count_message(live, features, message, label, step * state.label_weights[label])
     state.labels += step
     state.digest ^= mix(message.identity[1] ^ label)
     claimed = 0

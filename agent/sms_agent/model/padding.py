@@ -1,10 +1,15 @@
 """Scores a long message by its worst passage, so that harmless words around a spam do not wash it clean."""
 
-from sms_agent.model.calibration import length_scale, sum_of
+from sms_agent.model.calibration import calibrated_log_odds, logistic
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, inlined, kernel, unsigned
+from sms_agent.text.compiled import Array, Record, inlined, kernel
+from sms_agent.text.instructions import unsigned
 
-FEWEST_WORDS = 24
+_FEWEST_AROUND, _FEWEST_INSIDE = 24, 4  # tokens
+_SHORT_PASSAGE = 48  # features
+_FEWEST_WORDS = 26
+_MOST_NUMBERS_AROUND = 1  # more, and it is the body of a real notice rather than padding
+_PENALTY = 0.3  # in log-odds: any message looks worse by its worst passage
 _LINKS = kinds.STANDING >> 4
 
 
@@ -16,13 +21,23 @@ def token_of(feature: int) -> int:
 @inlined
 def in_passage(feature: int, start: int, end: int) -> bool:
     """Links, and what describes the whole message, belong to every passage."""
-    token = token_of(feature)
-    return bool((start <= token < end) | (token == kinds.WHOLE_MESSAGE) | (feature >> 36 & 15 == _LINKS))
+    token = feature >> 40
+    return bool(
+        (start <= token < end) | (feature >> 32 & 255 >= kinds.CONTACTS) | (feature >> 36 & 15 == _LINKS)
+    )
+
+
+@inlined
+def may_hide_spam(state: Record, message: Record, for_spam: float) -> bool:
+    """Whether all the evidence for spam, if it stood in one short passage, could get the message blocked."""
+    if message.words < _FEWEST_WORDS:
+        return False
+    return logistic(calibrated_log_odds(state, message.standing, for_spam, _SHORT_PASSAGE) - _PENALTY) > 0.9
 
 
 @kernel
 def worst_passage(
-    state: Record, features: Array, weights: Array, message: Record, by_token: Array
+    state: Record, features: Array, shares: Array, message: Record, by_token: Array
 ) -> tuple[float, int, int]:
     """The log-odds and bounds of the most spam-like run of tokens; very low if what surrounds it is no padding."""
     tokens = message.tokens
@@ -31,7 +46,7 @@ def worst_passage(
     for number in range(message.first, message.last):
         at = unsigned(number)
         token = min(token_of(features[at]), tokens)
-        by_token[unsigned(token)] += state.slopes[sum_of(features[at], weights[at])] * weights[at]
+        by_token[unsigned(token)] += shares[unsigned(number - message.first)]
 
     best = run = 0.0
     start = end = run_start = 0
@@ -41,21 +56,21 @@ def worst_passage(
         run += by_token[token]
         if run > best:
             best, start, end = run, run_start, token + 1
-    if tokens - (end - start) < state.knobs[0] or end - start < state.knobs[1]:
+    if tokens - (end - start) < _FEWEST_AROUND or end - start < _FEWEST_INSIDE:
         return -1e9, 0, 0
 
     total, inside, numbers = 0.0, 0, 0
     for number in range(message.first, message.last):
         at = unsigned(number)
         if in_passage(features[at], start, end):
-            total += state.slopes[sum_of(features[at], weights[at])] * weights[at]
+            total += shares[unsigned(number - message.first)]
             inside += 1
         else:
             numbers += features[at] >> 32 & 255 == kinds.DIGIT_RUN
-    if numbers > state.knobs[2]:
+    if numbers > _MOST_NUMBERS_AROUND:
         return -1e9, 0, 0
     return (
-        float(state.intercepts[message.standing] + total * length_scale(inside) - state.knobs[3]),
+        calibrated_log_odds(state, message.standing, total, inside) - _PENALTY,
         start,
         end,
     )

@@ -13,9 +13,10 @@ import numpy as np
 
 from sms_agent.errors import SmsFilterError
 from sms_agent.model.table import Table, claim, find, home
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, prefetch, signed, unsigned
+from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.extraction import END_OF_FORGED_HOST, END_OF_HOST, next_string
 from sms_agent.text.hashing import chain, mix
+from sms_agent.text.instructions import prefetch, signed, unsigned
 from sms_agent.text.knowledge import DOMAIN_SEED
 from sms_agent.text.reading import pack
 
@@ -158,10 +159,10 @@ def sender_rule(rows: Array, prefix_lengths: int, packed: Array, start: int, end
         if letter:
             key, length = chain(key, letter), length + 1
             if length <= LONGEST_SENDER and prefix_lengths >> length & 1:
-                found = rows[find(rows, _sender_key(key, length > 0)), 1]
+                found = rows[find(rows, _sender_key(key, True)), 1]
                 rule = found or rule
                 local_rule = found if 0 < found < _INTERNATIONAL else local_rule
-    exact = rows[find(rows, _sender_key(key, length < 0)), 1]
+    exact = rows[find(rows, _sender_key(key, False)), 1]
     return int(exact or (rule if length >= _SHORTEST_INTERNATIONAL else local_rule)) & (ALLOW | BLOCK)
 
 

@@ -1,13 +1,17 @@
 """The model's own opinion of a message, before labels of that text and rules have their say."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from sms_agent.model import bayes
-from sms_agent.model.calibration import SUMS, calibrated_log_odds, logistic, sum_evidence
+from sms_agent.model.calibration import calibrated_log_odds, logistic, shares_of
 from sms_agent.model.counts import HAM, SPAM, slot_of
-from sms_agent.model.padding import FEWEST_WORDS, worst_passage
+from sms_agent.model.padding import may_hide_spam, token_of, worst_passage
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, unsigned
+from sms_agent.text.compiled import Array, Record, inlined, kernel
+from sms_agent.text.instructions import unsigned
+from sms_agent.text.lanes import WIDTH, count_from, load, load_halves, store, total, where
 from sms_agent.text.workspace import BATCH_FEATURES, MAX_FEATURES, MAX_TOKENS
 
 smoothing = inlined(bayes.smoothing)
@@ -16,62 +20,89 @@ smoothing = inlined(bayes.smoothing)
 SCRATCH = np.zeros(
     1,
     [
-        ("rows", "i4", 2 * (BATCH_FEATURES + MAX_FEATURES)),
+        ("rows", "i4", 2 * bayes.ROWS_AT_ONCE),
         ("weights", "f4", BATCH_FEATURES + MAX_FEATURES),
+        ("base_weights", "f4", BATCH_FEATURES + MAX_FEATURES),
+        ("shares", "f4", BATCH_FEATURES + MAX_FEATURES),
         ("by_token", "f4", MAX_TOKENS + 1),
     ],
 )
 
 
-@inlined
-def unseen(features: Array, weights: Array, message: Record) -> tuple[int, float]:
-    """How many of a message's features were never seen, and the share of its words that were."""
-    count = words = new_words = 0
-    for number in range(message.first, message.last):
-        is_word, is_new = features[unsigned(number)] >> 32 & 255 == kinds.WORD, weights[unsigned(number)] == 0
-        count, words, new_words = count + is_new, words + is_word, new_words + (is_word & is_new)
-    return count, 1 - new_words / max(words, 1)
+WITHHELD = 0.6  # the most that a text in unknown words is given
+_KNOWN_PASSAGE = 0.8  # the share of known words that lets a passage be judged amid unknown ones
+_UNKNOWN = 0.25  # with a smaller share of known words, a text is unsure whatever its score
+
+
+class Score(NamedTuple):
+    probability: float
+    doubtful: bool  # unsure, and not to be blocked, whatever the probability
+    start: int  # the tokens that were scored
+    end: int
 
 
 @kernel
-def score(state: Record, features: Array, scratch: Record, message: Record) -> tuple[float, int, int]:
-    """The probability of spam from `scratch.weights`, and the bounds of the tokens that it rests on."""
-    probability = logistic(calibrated_log_odds(state, features, scratch.weights, message))
-    if message.words >= FEWEST_WORDS and probability < state.block_from:
-        log_odds, start, end = worst_passage(state, features, scratch.weights, message, scratch.by_token)
-        if end and logistic(log_odds) > max(probability, 0.5):
-            return logistic(log_odds), start, end
-    return probability, 0, message.tokens
+def known_share(features: Array, weights: Array, message: Record, start: int, end: int) -> float:
+    """The share of a passage's words that the model has counts for."""
+    words = new = 0
+    for number in range(message.first, message.last):
+        feature = features[unsigned(number)]
+        is_word = (
+            (feature >> 32 & 255 == kinds.WORD) & (start <= token_of(feature)) & (token_of(feature) < end)
+        )
+        words, new = words + is_word, new + (is_word & (weights[unsigned(number)] == 0))
+    return 1 - new / max(words, 1)
+
+
+@inlined
+def _sum_shares(
+    state: Record, features: Array, weights: Array, shares: Array, message: Record
+) -> tuple[float, float, float]:
+    """Fill `shares`, from its start. Returns their sum, the sum of those for spam, and the share of known words."""
+    words = unseen = count_from(0) & 0
+    both = for_spam = where(words, load(weights, 0), 0)
+    for at in range(message.first, message.last, WIDTH):
+        inside, described = count_from(at) < message.last, load_halves(features, at)[1]
+        lanes = where(inside, load(weights, at), 0)
+        parts = shares_of(state, described >> 4, lanes)
+        store(shares, at - message.first, parts)
+        both, for_spam = both + parts, for_spam + where((parts < 0) == 0, parts, 0)
+        is_word = inside & (described & 255 == kinds.WORD)
+        words, unseen = words - is_word, unseen - (is_word & (lanes == 0))
+    return total(both), total(for_spam), 1 - total(unseen) / max(total(words), 1)
+
+
+@kernel
+def score(state: Record, features: Array, weights: Array, scratch: Record, message: Record) -> Score:
+    """Leaves each feature's share of the score in `scratch.shares`."""
+    shares, for_spam, known = _sum_shares(state, features, weights, scratch.shares, message)
+    probability = logistic(calibrated_log_odds(state, message.standing, shares, message.last - message.first))
+    familiar = known >= state.familiar
+    if (probability < state.block_from or not familiar) and may_hide_spam(state, message, for_spam):
+        log_odds, start, end = worst_passage(state, features, scratch.shares, message, scratch.by_token)
+        worse = logistic(log_odds) > max(probability * familiar, 0.5)
+        if worse and (familiar or known_share(features, weights, message, start, end) >= _KNOWN_PASSAGE):
+            return Score(logistic(log_odds), False, start, end)
+    start, end = 0, message.tokens
+    if familiar:
+        return Score(probability, False, start, end)
+    return Score(min(probability, WITHHELD), probability >= state.unsure_from or known < _UNKNOWN, start, end)
 
 
 @kernel
 def weigh_without(
-    state: Record,
     base: Array,
     live: Array,
+    a: tuple[float, float],
     features: Array,
     weights: Array,
     message: Record,
-    labels: tuple[int, int],
+    out: tuple[int, int],
 ) -> None:
-    """Weigh a message as if so many (ham, spam) labels of its wording had never come."""
-    ham_out, spam_out = labels[HAM] * state.label_weight, labels[SPAM] * state.label_weight
-    hams, spams = live[-1, HAM] - ham_out, live[-1, SPAM] - spam_out
-    a = smoothing(state.alpha, hams, spams)
+    """Weigh a message as if so many (ham, spam) like it had never been added to `base`."""
+    hams, spams = live[-1, HAM] - out[HAM], live[-1, SPAM] - out[SPAM]
     for number in range(message.first, message.last):
         slot = slot_of(live, features[number])
-        ham = min(max(live[slot, HAM] - ham_out, base[slot, HAM]), hams)
-        spam = min(max(live[slot, SPAM] - spam_out, base[slot, SPAM]), spams)
+        ham = min(max(live[slot, HAM] - out[HAM], base[slot, HAM]), hams)
+        spam = min(max(live[slot, SPAM] - out[SPAM], base[slot, SPAM]), spams)
         weights[number] = bayes.weight(ham, spam, hams, spams, a)
-
-
-@entry
-def fill_evidence(
-    counts: Array, a: tuple[float, float], messages: Array, features: Array, scratches: Array, evidence: Array
-) -> None:
-    """A row for each message: its sums, then its share of known words."""
-    scratch = scratches[0]
-    bayes.weigh(counts, a, features, messages[len(evidence) - 1].last, scratch.rows, scratch.weights)
-    for number in range(len(evidence)):
-        sum_evidence(features, scratch.weights, messages[number], evidence[number])
-        evidence[number, SUMS] = unseen(features, scratch.weights, messages[number])[1]

@@ -17,7 +17,7 @@ from sms_agent.model import bayes, storage
 from sms_agent.model.calibration import Calibration, Thresholds
 from sms_agent.model.deciding import FEWEST_MESSAGES, MODEL, REASONS, decide
 from sms_agent.model.evidence import gather_evidence
-from sms_agent.model.explaining import Explanation, fill_shares, pieces
+from sms_agent.model.explaining import Explanation, pieces, scaled_shares
 from sms_agent.model.ledger import CAMPAIGN_KEYS, FORGET, LABELS, UNSTAMPED, Label, apply_labels, first_label
 from sms_agent.model.rules import Rules
 from sms_agent.model.scoring import SCRATCH
@@ -132,12 +132,11 @@ class SpamFilter:
         """The pieces of the text that weighed, and the verdict."""
         with _explaining:
             verdicts, start, end = self._decide([text], [sender], _EXPLAIN_SCRATCH)
-            shares = np.zeros(verdicts.features)
-            fill_shares(
-                self.state.numbers, batch.features, _EXPLAIN_SCRATCH["weights"][0], start, end, shares
-            )
-        read_as = self._reader.rewrite(text) if self._reader.rewrite else text
-        found = Explanation(pieces(text, read_as, batch.features[: len(shares)], shares))
+            features = batch.features[: verdicts.features]
+            shares = scaled_shares(features, _EXPLAIN_SCRATCH["shares"][0, : len(features)], start, end)
+        found = Explanation(
+            pieces(text, self._reader.rewrite(text) if self._reader.rewrite else text, features, shares)
+        )
         found.probability, found.reason = float(verdicts.probability[0]), REASONS[verdicts.reason_code[0]]
         found.spam, found.unsure = bool(verdicts.spam[0]), bool(verdicts.unsure[0])
         found.bias = self.state.calibration.intercepts[batch.messages["standing"][0]]
@@ -150,8 +149,8 @@ class SpamFilter:
         if not all(self.messages):
             return np.zeros(len(as_list(texts)))
         a = (float(alpha),) * 2 if alpha else bayes.smoothing(self.state.calibration.alpha, *self.messages)
-        sums = gather_evidence(self._reader, self.state.live, a, as_list(texts)).sums
-        return np.add(bayes.baseline(self.state.live, a), sums.sum(axis=1))
+        sums = gather_evidence(self._reader, as_list(texts), self.state.live, a).sums
+        return np.asarray(bayes.baseline(self.state.live, a) + sums.sum(axis=1))
 
     def learn(self, text: str, label: Literal["ham", "spam"]) -> None:
         """A repeat changes nothing, and the opposite label replaces it."""

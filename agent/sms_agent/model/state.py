@@ -17,17 +17,15 @@ from sms_agent.text.workspace import STANDINGS
 NUMBERS = np.dtype(
     [
         ("slopes", "f4", SUMS),
-        ("sums", "f4", SUMS),  # scratch
         ("intercepts", "f8", STANDINGS),
         ("alpha", "f8"),
         ("familiar", "f8"),
-        ("label_weight", "i8"),
+        ("label_weights", "i8", 2),
         ("block_from", "f8"),
         ("unsure_from", "f8"),
         ("labels", "i8"),
         ("digest", "i8"),  # of the labels in force, whatever their order
         ("slots_in_use", "i8"),
-        ("knobs", "f8", 8),
     ]
 )
 
@@ -45,7 +43,6 @@ class State:
         self.numbers = np.zeros(1, NUMBERS)
         for name, value in vars(calibration).items():
             self.numbers[name] = value
-        self.numbers["knobs"] = [16, 4, 0, 2, 0, 0, 0, 0]
         self.count_slots()
 
     def count_slots(self) -> None:
@@ -61,8 +58,8 @@ class State:
 
     def take_labels(self, other: "State") -> None:
         """Put in force the labels of a model with the same settings. This one must have none."""
-        counted = (other.live - other.base) // other.calibration.label_weight
-        self.live = self.base + counted * np.int32(self.calibration.label_weight)
+        counted = (other.live - other.base) // np.array(other.calibration.label_weights, np.int32)
+        self.live = self.base + counted * np.array(self.calibration.label_weights, np.int32)
         self.ledger, self.campaigns = other.ledger.copy(), other.campaigns.copy()
         for name in ("labels", "digest"):
             self.numbers[name] = other.numbers[name]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, entry, inlined, unsigned
+from sms_agent.text.compiled import Array, entry, inlined
+from sms_agent.text.instructions import unsigned
 
 _ROWS_AT_ONCE = 1 << 16
 

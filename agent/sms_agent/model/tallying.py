@@ -1,35 +1,49 @@
-"""Counts a training set in folds, so that each message can later be scored by counts that never saw its template."""
+"""Counts a training set: each text once, under its last label."""
 
 from sms_agent.model.counts import count_message, slot_of
 from sms_agent.model.table import claim, find, home
-from sms_agent.text.compiled import Array, entry, prefetch
+from sms_agent.text.compiled import Array, entry
+from sms_agent.text.hashing import LOW32
+from sms_agent.text.instructions import prefetch
 
 
 @entry
 def tally(
-    folds: Array, seen: Array, messages: Array, features: Array, spam: Array, fold: Array
-) -> tuple[int, int]:
-    """Count each text once, under its last label. Returns how many were new and how many changed label.
+    counts: Array, texts: Array, templates: Array, messages: Array, features: Array, spam: Array
+) -> tuple[int, int, int]:
+    """Returns how many texts were new, how many changed label, and how many templates were new.
 
-    A row of `seen` is a text's identity and its fold << 1 | label. A repeat's `fold` is set to the first one's.
+    A row of `texts` is an identity and its label.
+    A row of `templates` is a wording and its spam texts << 32 | ham texts.
     """
-    new = changed = 0
+    new_texts = changed = new_templates = 0
     for number in range(len(spam)):
-        ahead = min(number + 1, len(spam) - 1)
-        prefetch(seen, home(seen, messages[ahead].identity[0]))
-        for feature in range(messages[ahead].first, messages[ahead].last):
-            prefetch(folds[fold[ahead]], slot_of(folds[0], features[feature]))
+        upcoming = messages[min(number + 1, len(spam) - 1)]
+        prefetch(texts, home(texts, upcoming.identity[0]))
+        prefetch(templates, home(templates, upcoming.wording[0]))
+        for feature in range(upcoming.first, upcoming.last):
+            prefetch(counts, slot_of(counts, features[feature]))
 
         message, label = messages[number], int(spam[number])
-        at = find(seen, message.identity[0])
-        if claim(seen, at, message.identity[0]):
-            new += 1
+        at, template = find(texts, message.identity[0]), find(templates, message.wording[0])
+        if claim(texts, at, message.identity[0]):
+            new_texts += 1
+            new_templates += claim(templates, template, message.wording[0])
+        elif texts[at, 1] == label:
+            continue
         else:
-            fold[number], old = seen[at, 1] >> 1, seen[at, 1] & 1
-            if old == label:
-                continue
             changed += 1
-            count_message(folds[fold[number]], features, message, old, -1)
-        seen[at, 1] = fold[number] << 1 | label
-        count_message(folds[fold[number]], features, message, label, 1)
-    return new, changed
+            count_message(counts, features, message, 1 - label, -1)
+            templates[template, 1] -= 1 << (32 * (1 - label))
+        texts[at, 1] = label
+        count_message(counts, features, message, label, 1)
+        templates[template, 1] += 1 << (32 * label)
+    return new_texts, changed, new_templates
+
+
+@entry
+def fill_template_sizes(templates: Array, wordings: Array, sizes: Array) -> None:
+    """For each wording, how many ham and spam texts were counted."""
+    for number in range(len(wordings)):
+        both = templates[find(templates, wordings[number]), 1]
+        sizes[number, 0], sizes[number, 1] = both & LOW32, both >> 32

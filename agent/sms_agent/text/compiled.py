@@ -1,19 +1,18 @@
-"""How functions become machine code, and the few instructions that Python cannot spell.
+"""How functions become machine code.
 
 Compiled code allocates nothing and works on signed 64-bit integers throughout.
 """
 
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar, cast
 
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+import numpy as np
+from numba import njit
+from numba.core.caching import FunctionCache
 
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
@@ -21,6 +20,14 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting, which would cost more than the work itself.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+wide = cast(Callable[[Any], int], np.int64)  # Numba's int() keeps a narrower or unsigned type
+
+
+def constants(values: Iterable[int]) -> list[int]:
+    """Numba compiles a function anew for each plain integer constant that it is given, but not for these."""
+    return [wide(value) for value in values]
 
 
 def kernel(function: Function) -> Function:
@@ -33,108 +40,30 @@ def inlined(function: Function) -> Function:
     return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
 
 
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes 0.4 s and which this code does not need."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, context)
+
+
 def entry(function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     # Numba checks only the function's own file for changes, so the name carries all that it may call.
     function.__qualname__ += f"_{_sources_checksum():08x}"
     compiled = njit(**_OPTIONS)(function)
     with suppress(RuntimeError):  # nowhere to write: compile at each start
-        compiled.enable_caching()
+        compiled._cache = _Cache(function)
     return cast(Function, compiled)
+
+
+def in_python(function: Function) -> Function:
+    """The plain Python behind a compiled function that calls no other."""
+    return cast(Function, cast(Any, function).py_func)
 
 
 @cache
 def _sources_checksum() -> int:
     package = Path(__file__).parents[1]
-    sources = (
-        path.read_bytes() for path in sorted([*package.glob("text/*.py"), *package.glob("model/*.py")])
-    )
-    return zlib.crc32(b"".join(source for source in sources if b"@inlined" in source or b"@entry" in source))
-
-
-_I8, _I32, _I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
-
-
-def _call(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    signature = ir.FunctionType(result, [argument.type for argument in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments)
-
-
-def _eight_bytes(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    array = context.make_array(signature.args[0])(context, builder, arguments[0])
-    if context.enable_boundscheck:
-        for index in (arguments[1], builder.add(arguments[1], _I64(7))):
-            cgutils.do_boundscheck(context, builder, index, array.nitems)
-    return builder.bitcast(builder.gep(array.data, [arguments[1]]), _I64.as_pointer())
-
-
-def _load8(_: Any, data: Any, at: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_eight_bytes(context, builder, signature, arguments), align=1)
-
-    return types.int64(data, types.int64), build
-
-
-def _store8(_: Any, data: Any, at: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        builder.store(arguments[2], _eight_bytes(context, builder, signature, arguments), align=1)
-
-    return types.void(data, types.int64, types.int64), build
-
-
-def _trailing_zeros(_: Any, value: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], cgutils.false_bit)
-
-    return types.int64(types.int64), build
-
-
-def _shift_right(_: Any, value: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.lshr(*arguments)
-
-    return types.int64(types.int64, types.int64), build
-
-
-def _add(_: Any, left: Any, right: Any) -> Any:
-    return types.int64(types.int64, types.int64), lambda context, builder, signature, pair: builder.add(*pair)
-
-
-def _rotate32(_: Any, value: Any, bits: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        low, count = (builder.trunc(argument, _I32) for argument in arguments)
-        return builder.zext(_call(builder, "llvm.fshl.i32", _I32, low, low, count), _I64)
-
-    return types.int64(types.int64, types.int64), build
-
-
-def _prefetch(_: Any, data: Any, row: Any) -> Any:
-    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        array = context.make_array(signature.args[0])(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(array.strides, 0))
-        address = builder.gep(builder.bitcast(array.data, _I8.as_pointer()), [offset])
-        _call(builder, "llvm.prefetch.p0", ir.VoidType(), address, _I32(0), _I32(3), _I32(1))
-
-    return types.void(data, types.int64), build
-
-
-load8: Callable[[Array, int], int] = intrinsic(_load8)  # eight bytes, the first one lowest
-store8: Callable[[Array, int, int], None] = intrinsic(_store8)
-trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)  # 64 for zero
-shift_right: Callable[[int, int], int] = intrinsic(_shift_right)  # fills with zeros, unlike >>
-add: Callable[[int, int], int] = intrinsic(_add)  # wraps around, where + is assumed never to overflow
-rotate32: Callable[[int, int], int] = intrinsic(_rotate32)
-prefetch: Callable[[Array, int], None] = intrinsic(_prefetch)  # starts loading a row that is needed soon
-
-
-def _unsigned(_: Any, value: Any) -> Any:
-    return types.uint64(types.int64), lambda context, builder, signature, arguments: arguments[0]
-
-
-# As an index, this spares the test for a negative one.
-unsigned: Callable[[int], int] = intrinsic(_unsigned)
-
-
-def signed(value: int) -> int:
-    """The signed integer with the same 64 bits."""
-    return value - (1 << 64) if value >> 63 else value
+    sources = sorted([*package.glob("text/*.py"), *package.glob("model/*.py")])
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))

@@ -3,24 +3,25 @@
 import numpy as np
 
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, load8, unsigned
-from sms_agent.text.hashing import LOW32, chain, hash128, hash_pair, mix
-from sms_agent.text.knowledge import CODE_WORD, RARITY
+from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, wide
+from sms_agent.text.hashing import LOW32, hash128, mix
+from sms_agent.text.instructions import add, load8, unsigned
+from sms_agent.text.knowledge import CODE_WORD
 from sms_agent.text.link_features import describe_link, host_key, is_forged
 from sms_agent.text.links import label_start
 from sms_agent.text.normalising import normalise
 from sms_agent.text.scanning import scan
 from sms_agent.text.settings import MAX_TEXT_LENGTH
+from sms_agent.text.token_features import add_openings_and_pairs, add_tokens
 from sms_agent.text.workspace import (
     BATCH_FEATURES,
     CAPITAL_WORD,
-    PUNCTUATION,
     SMALL_WORD,
     SPACE,
     byte,
     class_at,
-    emit,
     emit_fact,
+    role_of,
 )
 
 WANT_KEYS, WANT_HOSTS = 1, 2
@@ -58,36 +59,48 @@ def _too_long(packed: Array, start: int, end: int) -> bool:
     return characters > MAX_TEXT_LENGTH
 
 
-@inlined
-def _add_pairs(work: Record) -> tuple[int, int]:
-    """Pair each token with the one before, looking past punctuation. Returns the word count and joined roles."""
-    previous = words = roles = 0
-    count = work.feature_count
+@kernel
+def _joined_roles(work: Record) -> int:
+    roles = 0
     for number in range(work.token_count):
-        token = work.tokens[unsigned(number)]
-        hashed = np.int64(token.hash)
-        counts = token.sort != PUNCTUATION
-        work.found[unsigned(count)] = (
-            number << 40 | kinds.PAIR << 32 | hash_pair(previous, hashed, kinds.PAIR)
-        )
-        count += counts
-        previous = hashed if counts else previous
-        words += token.sort <= CAPITAL_WORD
-        roles |= token.role
-    work.feature_count = count
-    if previous:
-        emit(work, work.token_count - 1, kinds.PAIR, hash_pair(previous, 0, kinds.PAIR))
-    return words, roles
+        roles |= role_of(work, number)
+    return roles
+
+
+@kernel
+def _drop_families(work: Record, dropped: int) -> None:
+    kept = 0
+    for number in range(work.feature_count):
+        work.found[kept] = work.found[number]
+        kept += not dropped >> (work.found[number] >> 36 & 15) & 1
+    work.feature_count = kept
 
 
 @inlined
-def _describe_message(work: Record, words: int) -> None:
-    whole = np.int64(kinds.WHOLE_MESSAGE)
+def _is_common(work: Record, token: int) -> int:
+    hashed = wide(work.hashes[unsigned(token)])
+    return wide(work.common[unsigned(hashed >> 3 & len(work.common) - 1)]) >> (hashed & 7) & 1
+
+
+@inlined
+def _outline(work: Record, token: int) -> int:
+    """A token's sort and whether it is an ordinary word, which is enough to spot a sender's name or a sign-off."""
+    sort = wide(work.sorts[unsigned(token)])
+    return sort << 1 | _is_common(work, token) & (sort <= CAPITAL_WORD)
+
+
+@inlined
+def _describe_message(work: Record, words: int, shouted: int) -> None:
+    whole = wide(kinds.WHOLE_MESSAGE)
     emit_fact(work, whole, kinds.LENGTH, _LENGTH_BANDS[min(work.token_count, 63)])
-    emit_fact(
-        work, whole, kinds.CAPITALS, (work.shouted > 0) + (work.shouted > 2) + (2 * work.shouted > words)
-    )
+    emit_fact(work, whole, kinds.CAPITALS, (shouted > 0) + (shouted > 2) + (2 * shouted > words))
     emit_fact(work, whole, kinds.CONTACTS, min(work.link_count, 2) << 1 | work.has_phone)
+    if work.token_count >= 4:
+        last = work.token_count - 1
+        emit_fact(
+            work, whole, kinds.FRAME, _outline(work, 0) << 20 | _outline(work, 1) << 10 | _outline(work, 2)
+        )
+        emit_fact(work, whole, kinds.FRAME, 1 << 30 | _outline(work, last - 1) << 10 | _outline(work, last))
     disguises = work.disguises
     while disguises:
         emit_fact(work, whole, kinds.DISGUISE, disguises & -disguises)
@@ -95,7 +108,7 @@ def _describe_message(work: Record, words: int) -> None:
 
 
 @inlined
-def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int, families: int) -> int:
+def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int) -> int:
     """Copy the first feature of each slot. Entries of `seen` carry the message's epoch, so it is never cleared."""
     size = 2048
     while size < 4 * work.feature_count and size < len(work.seen):
@@ -108,8 +121,6 @@ def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int, fami
     epoch = work.epoch << 32
     for number in range(work.feature_count):
         feature = work.found[unsigned(number)]
-        if not families >> (feature >> 36 & 15) & 1:
-            continue
         key = epoch | feature & slot_mask
         at = key & (size - 1)
         while unsigned((work.seen[unsigned(at)] ^ key) - 1) < unsigned(LOW32):  # this epoch, another slot
@@ -138,13 +149,17 @@ def _add_keys(work: Record, message: Record) -> None:
     every = small = common = 1
     smalls = commons = 0
     for number in range(work.token_count):
-        token = work.tokens[unsigned(number)]
-        hashed = np.int64(token.hash)
-        is_word, is_small = token.sort <= CAPITAL_WORD, token.sort == SMALL_WORD
-        is_common = token.role & RARITY != 0
-        every = chain(every, hashed) if is_word else every
-        small = chain(small, hashed) if is_small else small
-        common = chain(common, hashed) if is_common else common
+        hashed, sort = wide(work.hashes[number]), work.sorts[number]
+        is_small = wide(sort == SMALL_WORD)
+        is_common = _is_common(work, number)
+        is_word = wide(sort <= CAPITAL_WORD)
+        is_common &= is_word
+        term = (hashed + 1) * (hashed | 1 << 32)
+        every, small, common = (
+            add(every, term & -is_word),
+            add(small, term & -is_small),
+            add(common, term & -is_common),
+        )
         smalls, commons = smalls + is_small, commons + is_common
     enough = max(_FEWEST_KEY_WORDS, message.words // 2)
     message.wording[0] = mix(common if commons >= enough else every)
@@ -157,11 +172,11 @@ def _add_hosts(work: Record, hosts: Array) -> None:
     for number in range(work.link_count):
         link = work.links[number]
         starts = 0
-        at = np.int64(link.host_end) + 1
+        at = link.host_end + 1
         while at > link.host and starts < 8:
-            at, starts = label_start(work, np.int64(link.host), at - 1), starts + 1
+            at, starts = label_start(work, link.host, at - 1), starts + 1
         while at < link.host_end:
-            hosts[work.host_count] = host_key(work, at, np.int64(link.host_end))
+            hosts[work.host_count] = host_key(work, at, link.host_end)
             work.host_count += 1
             while at < link.host_end and byte(work, at) != ord("."):
                 at += 1
@@ -177,7 +192,7 @@ def extract(
     at: int,
     remaining: int,
     slot_mask: int,
-    families: int,
+    dropped: int,
     wanted: int,
     messages: Array,
     features: Array,
@@ -195,19 +210,23 @@ def extract(
             return count, NOT_TEXT
         if _too_long(packed, start, at):
             return count, TOO_LONG
-        work.token_count = work.link_count = work.feature_count = work.disguises = work.shouted = 0
+        work.token_count = work.link_count = work.feature_count = work.disguises = 0
         work.standing = work.contacts = work.shared_host = work.has_phone = work.has_code = 0
 
         normalise(work, packed, start, at)
         scan(work)
-        words, roles = _add_pairs(work)
+        words, shouted = add_tokens(work)
+        add_openings_and_pairs(work)
+        roles = _joined_roles(work) if work.link_count or (work.has_code and wanted & WANT_KEYS) else 0
         for number in range(work.link_count):
             describe_link(work, work.links[number], roles)
-        _describe_message(work, words)
+        _describe_message(work, words, shouted)
+        if dropped:
+            _drop_families(work, dropped)
 
         message = messages[count]
         message.first = out
-        message.last = out = _keep_distinct(work, features, out, slot_mask, families)
+        message.last = out = _keep_distinct(work, features, out, slot_mask)
         message.tokens, message.words, message.standing = work.token_count, words, work.standing
         message.contacts, message.shared_host = work.contacts, work.shared_host
         message.carries_code = work.has_code != 0 and roles & CODE_WORD != 0

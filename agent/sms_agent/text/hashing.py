@@ -1,6 +1,8 @@
 """MurmurHash3, equal to the `mmh3` package's. Buffers must have 16 readable bytes after their content."""
 
-from sms_agent.text.compiled import Array, add, inlined, kernel, load8, rotate32, shift_right, signed
+from sms_agent.text.compiled import Array, inlined, kernel
+from sms_agent.text.instructions import add, load8, rotate32, shift_right, signed
+from sms_agent.text.lanes import Lanes, where
 from sms_agent.text.octets import first, lower
 
 LOW32 = 0xFFFFFFFF
@@ -15,7 +17,7 @@ def _scramble(block: int) -> int:
 
 @inlined
 def _absorb(state: int, block: int) -> int:
-    return rotate32(state ^ _scramble(block), 13) * 5 + 0xE6546B64
+    return rotate32(_scramble(block) ^ state, 13) * 5 + 0xE6546B64
 
 
 @inlined
@@ -43,6 +45,18 @@ def hash_span(text: Array, start: int, end: int, seed: int) -> int:
         state = _absorb(_absorb(state, octet), octet >> 32)
         at += 8
     return hash_tail(state, first(lower(load8(text, at)), end - at), end - start)
+
+
+@inlined
+def hash_blocks(blocks: tuple[Lanes, Lanes, Lanes, Lanes], lengths: Lanes, seed: int) -> Lanes:
+    """In each lane, `mmh3.hash` of the first `length` bytes of its four blocks, for a length below sixteen."""
+    state, tail = (lengths & 0) + seed, blocks[0]
+    for whole in range(1, 4):
+        shorter = lengths < 4 * whole
+        state = where(shorter, state, _absorb(state, blocks[whole - 1]))
+        tail = where(shorter, tail, blocks[whole])
+    one = (lengths & 0) + 1
+    return _finish(state ^ _scramble(tail & (one << ((lengths & 3) << 3)) - 1), lengths)
 
 
 @inlined

@@ -1,16 +1,16 @@
 """The kinds of feature, and the families in which their evidence is summed. A kind's number is its hash seed."""
 
-import numpy as np
+from sms_agent.text.compiled import constants, wide
 
 FAMILIES = ("words", "pairs", "word parts", "punctuation", "numbers", "links", "shapes", "disguises")
 
 # A feature is one integer: its token's number << 40 | its kind << 32 | its hash.
 # A kind's family is its number divided by 16.
-WORD = np.int64(0)
-PAIR = np.int64(16)
-OPENING, ENDING = np.arange(32, 34)
-MARK = np.int64(48)
-NUMBER, DIGIT_RUN, DIGIT_PREFIX, NUMBER_TEXT, PHONE = np.arange(64, 69)
+WORD = wide(0)
+PAIR = wide(16)
+OPENING, TRIPLE = constants(range(32, 34))
+MARK = wide(48)
+NUMBER, DIGIT_RUN, DIGIT_PREFIX, NUMBER_TEXT, PHONE = constants(range(64, 69))
 (
     STANDING,
     DOMAIN,
@@ -24,14 +24,16 @@ NUMBER, DIGIT_RUN, DIGIT_PREFIX, NUMBER_TEXT, PHONE = np.arange(64, 69)
     BAIT,
     PATH,
     BRAND_NAMED,
-) = np.arange(80, 92)
-SHAPE, SHOUTED, LENGTH, CAPITALS, CONTACTS = np.arange(96, 101)
-DISGUISE = np.int64(112)
+    LINK,
+) = constants(range(80, 93))
+SHAPE, LENGTH, CAPITALS, FRAME, CONTACTS = constants(range(96, 101))
+DISGUISE = wide(112)
 
 WHOLE_MESSAGE = (1 << 23) - 1  # in place of a token's number
 WHOLE_MESSAGE_NAMES = {
-    int(LENGTH): "(length)",
-    int(CAPITALS): "(capitals)",
-    int(CONTACTS): "(links and numbers)",
-    int(DISGUISE): "(disguised letters)",
+    LENGTH: "(length)",
+    CAPITALS: "(capitals)",
+    FRAME: "(how it opens and closes)",
+    CONTACTS: "(links and numbers)",
+    DISGUISE: "(disguised letters)",
 }

@@ -10,22 +10,24 @@ import mmh3
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, inlined, unsigned
+from sms_agent.text.compiled import Array, inlined
+from sms_agent.text.instructions import unsigned
 
 DATA = Path(__file__).parent / "data"
 
 WORD_SEED, DOMAIN_SEED = 0, 100
 
-# Of a word. RARITY is 4 * log2 of its rank in the lexicon, or 0 if it is not there.
-RARITY = 0x3F
-CALL_WORD, REFERENCE_WORD, CODE_WORD, CURRENCY, BRAND, BAIT = (1 << bit for bit in range(6, 12))
+# The roles of a word.
+CALL_WORD, REFERENCE_WORD, CODE_WORD, CURRENCY, BRAND, BAIT = (1 << bit for bit in range(6))
 
 # Of a domain or a suffix.
-SUFFIX, WILDCARD, PRIVATE, CHEAP, OPEN, PLAIN, SHORTENER, MESSENGER, OPEN_HOST, KNOWN = (
-    1 << bit for bit in range(10)
+SUFFIX, WILDCARD, PRIVATE, CHEAP, OPEN, PLAIN, SHORTENER, MESSENGER, OPEN_HOST, KNOWN, ORDINARY = (
+    1 << bit for bit in range(11)
 )
 
 OPENING_BITS = 13
+COMMON_BITS = 18
+EVERYDAY = 34  # the rarity of the 360th word
 
 
 @inlined
@@ -45,8 +47,8 @@ def opening(four_letters: int) -> int:
     return (four_letters * 0x9E3779B1 >> (32 - OPENING_BITS)) & ((1 << OPENING_BITS) - 1)
 
 
-def _table(flags: dict[int, int]) -> NDArray[np.int64]:
-    table = [0] * (1 << (2 * len(flags)).bit_length())
+def _table(flags: dict[int, int], room: int = 2) -> NDArray[np.int64]:
+    table = [0] * (1 << (room * len(flags)).bit_length())
     for key, value in flags.items():
         at = key & (len(table) - 2)
         while table[at]:
@@ -68,9 +70,14 @@ def tables() -> dict[str, NDArray[np.generic]]:
     cues = tomllib.loads((DATA / "words.toml").read_text(encoding="utf-8"))
     lexicon = (DATA / "lexicon.txt").read_text(encoding="utf-8").split()
 
-    words: dict[int, int] = defaultdict(int)
-    for rank, word in enumerate(lexicon):
-        words[mmh3.hash(word, WORD_SEED, False)] = int(4 * log2(rank + 2))
+    # A word's rarity is 4 * log2 of its rank. `common` has a bit for each word, for a quick and nearly exact test.
+    hashes = [mmh3.hash(word, WORD_SEED, False) for word in lexicon]
+    rarities = dict.fromkeys((mmh3.hash(brand, WORD_SEED, False) for brand in links["brands"]), EVERYDAY)
+    rarities |= {hashed: int(4 * log2(rank)) for rank, hashed in enumerate(hashes, 2)}
+    common = np.zeros(1 << COMMON_BITS, np.bool_)
+    common[np.array(hashes) % len(common)] = True
+
+    roles: dict[int, int] = defaultdict(int)
     for names, flag in (
         (cues["call"], CALL_WORD),
         (cues["reference"], REFERENCE_WORD),
@@ -79,11 +86,12 @@ def tables() -> dict[str, NDArray[np.generic]]:
         (" ".join(links["brands"]), BRAND),
         (links["bait"], BAIT),
     ):
-        _mark(words, names, WORD_SEED, flag)
+        _mark(roles, names, WORD_SEED, flag)
 
     domains: dict[int, int] = defaultdict(int, arrays.pop("suffixes").tolist())
     for names, flag in (
-        (links["cheap_suffixes"], CHEAP),
+        (links["ordinary_suffixes"], ORDINARY),
+        (links["cheap_countries"], CHEAP),
         (links["open_suffixes"], OPEN),
         (links["plain_suffixes"], PLAIN),
         (links["shorteners"], SHORTENER),
@@ -99,4 +107,10 @@ def tables() -> dict[str, NDArray[np.generic]]:
         if len(name) >= 4:
             openings[opening(int.from_bytes(name[:4].encode(), "little"))] |= 1 << len(name)
 
-    return arrays | {"words": _table(words), "domains": _table(domains), "openings": openings}
+    return arrays | {
+        "lexicon": _table(rarities),
+        "common": np.packbits(common, bitorder="little"),
+        "roles": _table(roles, 4),
+        "domains": _table(domains),
+        "openings": openings,
+    }

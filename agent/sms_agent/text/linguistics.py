@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import TYPE_CHECKING
 
 from sms_agent.errors import SmsFilterError
@@ -44,10 +44,10 @@ def _rewriter(stop_language: str | None, stem_language: str | None, lemmatise: b
     if stem_language:
         steps.append(_stemmer(stem_language))
 
-    @lru_cache(maxsize=1 << 16)
-    def rewrite(token: str) -> str:
+    def rewrite_token(match: re.Match[str]) -> str:
+        token = match[0]
         word = token.strip(_AROUND_WORDS)
-        if not word or not all(unicodedata.category(sign)[0] in "LM" or sign in "'’" for sign in word):
+        if not 0 < len(word) <= _LONGEST_WORD or not all(unicodedata.category(sign)[0] in "LM" or sign in "'’" for sign in word):
             return token
         base = word.lower().replace("’", "'")
         if base in stop_words:
@@ -57,10 +57,12 @@ def _rewriter(stop_language: str | None, stem_language: str | None, lemmatise: b
         cased = base.upper() if word.isupper() else base.capitalize() if word[0].isupper() else base
         return token.replace(word, cased, 1)
 
-    def rewrite_match(match: re.Match[str]) -> str:
-        return rewrite(match[0]) if len(match[0]) <= _LONGEST_WORD else match[0]
-
-    return lambda text: _TOKEN.sub(rewrite_match, text)
+    afresh = partial(_TOKEN.sub, rewrite_token)
+    remembered = lru_cache(maxsize=1 << 16)(afresh)
+    # Long stretches stay out of the cache, which bounds its memory.
+    return lambda text: " ".join(
+        [remembered(part) if len(part) <= _LONGEST_WORD else afresh(part) for part in text.split(" ")]
+    )
 
 
 def _stop_words(language: str) -> frozenset[str]:

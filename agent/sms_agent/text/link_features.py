@@ -1,34 +1,35 @@
 """What a link says about its sender: whose domain it is, and whether it is dressed up as someone else's."""
 
-import numpy as np
-
 from sms_agent.text import kinds, knowledge
-from sms_agent.text.compiled import Record, inlined, kernel, load8, trailing_zeros, unsigned
+from sms_agent.text.compiled import Record, inlined, kernel, wide
 from sms_agent.text.hashing import chain, hash_span
-from sms_agent.text.knowledge import BAIT, BRAND, DOMAIN_SEED, RARITY, WORD_SEED, look_up
+from sms_agent.text.instructions import load8, matching, population, trailing_zeros, unsigned
+from sms_agent.text.knowledge import BAIT, BRAND, DOMAIN_SEED, EVERYDAY, WORD_SEED, look_up
 from sms_agent.text.links import ADDRESS, EMAIL, USER_INFO, WWW
-from sms_agent.text.octets import first, lower
+from sms_agent.text.octets import digits, equal, first, leading, letters, lower
 from sms_agent.text.workspace import (
     CAPITAL_WORD,
-    DIGIT,
     KNOWN_LINK,
     LETTER,
     NAMED_LINK,
     ODD_LINK,
+    PHONE_ONLY,
     PLAIN_LINK,
     RISKY_LINK,
     SHORT_LINK,
+    SPACE,
     add_contact,
     byte,
     class_at,
     emit,
     emit_fact,
-    run_end,
+    role_of,
 )
 
 _opening = inlined(knowledge.opening)
-_VOWELS = sum(1 << (letter & 31) for letter in b"aeiouy")
+_VOWELS = tuple(b"aeiouy")
 _OFFICIAL = tuple(int.from_bytes(name, "little") for name in (b"gov", b"edu", b"mil", b"nhs", b"ac.", b"go."))
+_CAPITALS, _DIGITS, _SMALL_LETTERS = 1, 2, 4  # in a path's shape
 _FOR_SALE = knowledge.OPEN | knowledge.CHEAP
 _SHARED = knowledge.SHORTENER | knowledge.MESSENGER | knowledge.OPEN_HOST
 
@@ -56,17 +57,17 @@ def _borrowed_words(work: Record, start: int, end: int) -> tuple[int, int]:
     """Count the brands and the bait words in a host."""
     brands = baits = 0
     while start < end:
-        stop = min(run_end(work, start, LETTER), end)
+        stop = min(start + leading(letters(work.text, start)), end)
         if stop - start == 3:
-            role = look_up(work.words, hash_span(work.text, start, stop, WORD_SEED))
+            role = look_up(work.roles, hash_span(work.text, start, stop, WORD_SEED))
             brands, baits = brands + (role & BRAND != 0), baits + (role & BAIT != 0)
         for at in range(start, stop - 3):
-            lengths = np.int64(work.openings[unsigned(_opening(first(lower(load8(work.text, at)), 4)))])
+            lengths = wide(work.openings[unsigned(_opening(first(lower(load8(work.text, at)), 4)))])
             while lengths:
                 length = trailing_zeros(lengths)
                 lengths &= lengths - 1
                 if at + length <= stop:
-                    role = look_up(work.words, hash_span(work.text, at, at + length, WORD_SEED))
+                    role = look_up(work.roles, hash_span(work.text, at, at + length, WORD_SEED))
                     brands += role & BRAND != 0 and (at == start or length > 5)  # no chase in purchase
                     baits += role & BAIT != 0
         start = stop + 1
@@ -75,15 +76,31 @@ def _borrowed_words(work: Record, start: int, end: int) -> tuple[int, int]:
 
 @inlined
 def _spelling(work: Record, start: int, end: int) -> tuple[int, int, int]:
-    """A name's hyphens, digits and longest run of consonants."""
-    hyphens = digits = run = longest = 0
-    for at in range(start, end):
-        hyphens += byte(work, at) == ord("-")
-        digits += class_at(work, at) & DIGIT != 0
-        consonant = (class_at(work, at) & LETTER) & ~(_VOWELS >> (byte(work, at) & 31))
-        run = (run + 1) * consonant
-        longest = max(longest, run)
-    return hyphens, digits, longest
+    """A name's hyphens, digits and longest run of consonants, up to five."""
+    text, inside = work.text, ~(-1 << min(max(end - start, 0), 63))
+    consonants = letters(text, start) & inside
+    for vowel in _VOWELS:
+        consonants &= ~(equal(text, start, vowel) | equal(text, start, vowel - 32))
+    longest = 0
+    for _ in range(5):
+        longest, consonants = longest + (consonants != 0), consonants & consonants >> 1
+    return (
+        population(equal(text, start, ord("-")) & inside),
+        population(digits(text, start) & inside),
+        longest,
+    )
+
+
+@inlined
+def _abbreviates(work: Record, name: int, end: int, start: int) -> bool:
+    """Whether the name's letters stand in order in the few words from `start`, as `acdl` in `Acme Dental`."""
+    for at in range(start, min(start + 3 * (end - name) + 4, work.length)):
+        if not class_at(work, at) & (LETTER | SPACE):
+            break
+        name += byte(work, at) | 0x20 == byte(work, name) | 0x20
+        if name == end:
+            return True
+    return False
 
 
 @kernel
@@ -91,28 +108,31 @@ def _is_named(work: Record, name: int, end: int) -> bool:
     """Whether the message names the domain's owner, as `Acme Dental: ... acmedental.com` does."""
     opening = lower(load8(work.text, name))
     for number in range(work.token_count):
-        token = work.tokens[unsigned(number)]
-        length = token.end - token.start
-        if token.sort == CAPITAL_WORD and 3 <= length <= end - name:
-            same = first(lower(load8(work.text, token.start)) ^ opening, min(length, 7)) == 0
-            if (
-                same
-                and not token.role & BAIT
-                and (length > 3 or not token.role & RARITY or length == end - name)
-            ):
-                return True
+        start = wide(work.starts[number])
+        differs = lower(load8(work.text, start)) ^ opening
+        if (differs & 0xFF != 0) | (work.sorts[number] != CAPITAL_WORD) or role_of(work, number) & BAIT:
+            continue
+        length, ordinary = work.ends[number] - start, look_up(work.lexicon, wide(work.hashes[number]))
+        shared = min(length, end - name, 7)
+        if not first(differs, shared) and (
+            shared > 3 or length == end - name or (length == 3 and not ordinary)
+        ):
+            return True
+        if 3 <= end - name <= 8 and not 0 < ordinary <= EVERYDAY and _abbreviates(work, name, end, start):
+            return True
     return False
 
 
 @inlined
 def _path_shape(work: Record, start: int, end: int) -> int:
-    shape = slashes = 0
-    for at in range(start, min(end, start + 24)):
-        letter = byte(work, at)
-        slashes += letter == ord("/")
-        shape |= (class_at(work, at) & DIGIT) | (class_at(work, at) & LETTER) << (letter >> 4 & 2)
-        shape |= (letter == ord("?")) << 3 | (letter == ord(".")) << 4
-    return shape | min(slashes, 2) << 5 | (end - start > 12) << 7
+    text, inside = work.text, ~(-1 << min(end - start, 24))
+    shape = _CAPITALS * (matching(text, start, ord("A"), ord("Z")) & inside != 0)
+    shape |= _DIGITS * (digits(text, start) & inside != 0)
+    shape |= _SMALL_LETTERS * (matching(text, start, ord("a"), ord("z")) & inside != 0)
+    shape |= (equal(text, start, ord("?")) & inside != 0) << 3 | (
+        equal(text, start, ord(".")) & inside != 0
+    ) << 4
+    return shape | min(population(equal(text, start, ord("/")) & inside), 2) << 5 | (end - start > 12) << 7
 
 
 @inlined
@@ -128,12 +148,12 @@ def _is_official(work: Record, link: Record) -> bool:
 @kernel
 def describe_link(work: Record, link: Record, roles: int) -> None:
     """Add a link's features. `roles` joins the roles of all the message's words."""
-    token, flags = np.int64(link.token), np.int64(link.flags)
+    token, flags = link.token, link.flags
     host, name, suffix, end = (
-        np.int64(link.host),
-        np.int64(link.name),
-        np.int64(link.suffix),
-        np.int64(link.host_end),
+        link.host,
+        link.name,
+        link.suffix,
+        link.host_end,
     )
     forged = is_forged(work, link)
     key = host_key(work, name, end) ^ forged
@@ -154,7 +174,7 @@ def describe_link(work: Record, link: Record, roles: int) -> None:
     elif (flags & knowledge.KNOWN and not flags & EMAIL) or _is_official(work, link):
         standing, detail = KNOWN_LINK, 0
     elif flags & EMAIL:
-        standing, detail = PLAIN_LINK, 1 + _is_named(work, name, suffix - 1)
+        standing, detail = PHONE_ONLY, 1 + _is_named(work, name, suffix - 1)
     else:
         standing, detail = _describe_stranger(work, link, roles)
     emit_fact(work, token, kinds.STANDING, standing << 16 | detail)
@@ -164,31 +184,33 @@ def describe_link(work: Record, link: Record, roles: int) -> None:
 @kernel
 def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int]:
     """Features of a domain that nobody vouches for. Returns its standing and what led to it."""
-    token, flags = np.int64(link.token), np.int64(link.flags)
+    token, flags = link.token, link.flags
     host, name, suffix, end = (
-        np.int64(link.host),
-        np.int64(link.name),
-        np.int64(link.suffix),
-        np.int64(link.host_end),
+        link.host,
+        link.name,
+        link.suffix,
+        link.host_end,
     )
     www = first(lower(load8(work.text, host)), 4) == WWW
-    hyphens, digits, consonants = _spelling(work, name, suffix - 1)
+    hyphens, figures, consonants = _spelling(work, name, suffix - 1)
     brands, baits = _borrowed_words(work, host + 4 * www, suffix - 1)
     named = _is_named(work, name, suffix - 1)
+    tenant = name > host + 4 * www and _is_named(work, host + 4 * www, name - 1)  # acme.bookings.example
 
     emit(work, token, kinds.SUFFIX, hash_span(work.text, suffix, end, kinds.SUFFIX))
     emit_fact(work, token, kinds.SCHEME, min(host - link.start, 8) << 1 | www)
     emit_fact(work, token, kinds.SUBDOMAINS, name > host + 4 * www)
     emit_fact(work, token, kinds.HYPHENS, min(hyphens, 2))
-    emit_fact(work, token, kinds.NAME_DIGITS, min(digits, 2))
+    emit_fact(work, token, kinds.NAME_DIGITS, min(figures, 2))
     emit_fact(work, token, kinds.NAME_LENGTH, min((suffix - name) // 4, 5))
-    emit_fact(work, token, kinds.NAME_SOUND, min(max(consonants, 2), 5))
+    emit_fact(work, token, kinds.NAME_SOUND, max(consonants, 2))
     emit_fact(work, token, kinds.BAIT, min(baits, 2))
-    emit_fact(work, token, kinds.PATH, _path_shape(work, end, link.end))
-    emit_fact(work, token, kinds.BRAND_NAMED, (roles & BRAND != 0) << 1 | named)
+    path = _path_shape(work, end, link.end)
+    emit_fact(work, token, kinds.PATH, path)
+    emit_fact(work, token, kinds.BRAND_NAMED, (roles & BRAND != 0) << 2 | tenant << 1 | named)
 
     # A brand's bare name under an ordinary suffix is its shop in another country.
-    own = look_up(work.words, hash_span(work.text, name, suffix - 1, WORD_SEED)) & BRAND
+    own = look_up(work.roles, hash_span(work.text, name, suffix - 1, WORD_SEED)) & BRAND
     if brands and not (own and not flags & (_FOR_SALE | knowledge.PRIVATE)):
         return RISKY_LINK, 1
     if flags & knowledge.CHEAP:
@@ -199,4 +221,12 @@ def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int
         return ODD_LINK if named else RISKY_LINK, 4
     if named or own:
         return NAMED_LINK, 0
-    return (ODD_LINK, 5) if digits or consonants >= 5 or baits else (PLAIN_LINK, 0)
+    if tenant:
+        return PLAIN_LINK, 7
+    if figures or consonants >= 5 or baits or roles & BRAND:
+        return ODD_LINK, 5
+    if path & _CAPITALS and path & (
+        _SMALL_LETTERS | _DIGITS
+    ):  # a random path: it redirects, like a shortener
+        return ODD_LINK, 6
+    return PLAIN_LINK, 0

@@ -1,16 +1,18 @@
 """Finding links and e-mail addresses, with or without a scheme, and their registered domains."""
 
 from sms_agent.text import kinds, knowledge
-from sms_agent.text.compiled import Record, inlined, kernel, load8, unsigned
+from sms_agent.text.compiled import Record, inlined, kernel
 from sms_agent.text.hashing import hash_number, hash_span
-from sms_agent.text.knowledge import DOMAIN_SEED, RARITY, WORD_SEED, look_up
-from sms_agent.text.octets import between, digits, first, leading, letters, lower
-from sms_agent.text.workspace import ALPHANUMERIC, DIGIT, FOREIGN, LETTER, LINK, add_token, byte, class_at
+from sms_agent.text.instructions import leading_zeros, load8, matching, trailing_zeros, unsigned
+from sms_agent.text.knowledge import DOMAIN_SEED, WORD_SEED, look_up
+from sms_agent.text.octets import WINDOW, digits, equal, first, leading, letters, lower
+from sms_agent.text.workspace import ALPHANUMERIC, DIGIT, LETTER, LINK, OPEN_SYMBOL, add_token, byte, class_at
 
 # A link's flags are those of its domain in `knowledge`, and these.
 ADDRESS, EMAIL, USER_INFO = 1 << 16, 1 << 17, 1 << 18
 
 LONGEST_HOST = 253
+_STRIDE = WINDOW - 2  # whether a dot belongs to a host depends on the byte after it
 WWW = int.from_bytes(b"www.", "little")
 _HTTP, _HTTPS = int.from_bytes(b"http://", "little"), int.from_bytes(b"https://", "little")
 
@@ -23,24 +25,40 @@ def domain_flags(work: Record, start: int, end: int) -> int:
 @inlined
 def label_start(work: Record, host: int, end: int) -> int:
     """Where the label that ends at `end` begins."""
-    while end > host and byte(work, end - 1) != ord("."):
-        end -= 1
-    return end
+    while True:
+        start = max(host, end - _STRIDE)
+        dots = equal(work.text, start, ord(".")) & ~(-1 << (end - start))
+        if dots or start == host:
+            return start + WINDOW - leading_zeros(dots)
+        end = start
+
+
+@inlined
+def _host_bytes(work: Record, at: int) -> int:
+    plain = letters(work.text, at) | digits(work.text, at)
+    dots = equal(work.text, at, ord(".")) | equal(work.text, at, ord("_"))
+    return plain | equal(work.text, at, ord("-")) | dots & plain >> 1
+
+
+@inlined
+def may_be_link(work: Record, start: int) -> bool:
+    """A quick test that spares most hyphenated words, amounts and dates a closer look."""
+    size = leading(_host_bytes(work, start))
+    named = trailing_zeros(equal(work.text, start, ord(".")) & letters(work.text, start) >> 1) < size
+    dotted = trailing_zeros(equal(work.text, start, ord("."))) < size
+    after = byte(work, start + size)
+    scheme = load8(work.text, start + size) & 0xFFFF == ord(":") | ord("/") << 8
+    return named | scheme | (size > _STRIDE) | (after == ord("@")) | dotted & (after in (ord("/"), ord(":")))
 
 
 @kernel
 def _host_end(work: Record, start: int, any_script: bool) -> int:
     end = start
     while end - start <= LONGEST_HOST:
-        octet = load8(work.text, end)
-        count = leading(letters(octet) | digits(octet) | between(octet, ord("-"), ord("-")))
-        end += count
-        if count == 8:
-            continue
-        dot = byte(work, end) in (ord("."), ord("_")) and class_at(work, end + 1) & ALPHANUMERIC
-        if not dot and not (any_script and class_at(work, end) & FOREIGN):
+        count = leading(_host_bytes(work, end) | matching(work.text, end, 0x80, OPEN_SYMBOL - 1) * any_script)
+        end += min(count, _STRIDE)
+        if count < _STRIDE:
             break
-        end += 1
     while end > start and byte(work, end - 1) == ord("-"):
         end -= 1
     return end
@@ -49,6 +67,8 @@ def _host_end(work: Record, start: int, any_script: bool) -> int:
 @inlined
 def _after_user_info(work: Record, host: int) -> int:
     """A browser ignores all before an @, so `https://bank.com@evil.top` goes to the latter."""
+    if trailing_zeros(equal(work.text, host, ord("/"))) < trailing_zeros(equal(work.text, host, ord("@"))):
+        return host
     for at in range(host, host + LONGEST_HOST):
         if byte(work, at) == ord("@"):
             host = at + 1
@@ -59,6 +79,8 @@ def _after_user_info(work: Record, host: int) -> int:
 
 @inlined
 def _is_address(work: Record, host: int, end: int) -> bool:
+    if not class_at(work, end - 1) & DIGIT:
+        return False
     dots = size = 0
     for at in range(host, end):
         size = 0 if byte(work, at) == ord(".") else size + 1
@@ -68,10 +90,15 @@ def _is_address(work: Record, host: int, end: int) -> bool:
     return dots == 3
 
 
+@inlined
+def _capitalised(work: Record, at: int) -> bool:
+    return class_at(work, at + 1) & LETTER != 0 and byte(work, at) & 0x20 < byte(work, at + 1) & 0x20
+
+
 @kernel
 def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -> bool:
     """With no scheme or path, tell `shop24.so` from two words with a missing space, like `ok.so`."""
-    if class_at(work, ending + 1) & LETTER and byte(work, ending) & 0x20 < byte(work, ending + 1) & 0x20:
+    if _capitalised(work, ending):
         return (
             end - ending == 3 and flags & knowledge.PLAIN != 0
         )  # a capital begins a sentence, but for `.Com`
@@ -85,10 +112,10 @@ def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -
         return False
     if flags & knowledge.CHEAP and classes != LETTER:
         return True
-    rarity = look_up(work.words, hash_span(work.text, ending, end, WORD_SEED)) & RARITY
-    if 0 < rarity < (24 if flags & knowledge.CHEAP else 40):
+    rarity = look_up(work.lexicon, hash_span(work.text, ending, end, WORD_SEED))
+    if 0 < rarity < 40 and ending - 1 - name < 9:
         return False
-    return not look_up(work.words, hash_span(work.text, name, ending - 1, WORD_SEED)) & RARITY
+    return not look_up(work.lexicon, hash_span(work.text, name, ending - 1, WORD_SEED))
 
 
 @inlined
@@ -100,9 +127,9 @@ def _path_end(work: Record, end: int) -> int:
     ):
         return end
     while True:
-        count = leading(between(load8(work.text, end), ord("#"), ord("~")))
+        count = leading(matching(work.text, end, ord("#"), ord("~")))
         end += count
-        if count < 8:
+        if count < WINDOW:
             break
     while byte(work, end - 1) in (ord("."), ord(","), ord(")"), ord(">"), ord("]"), ord("'"), ord(";")):
         end -= 1
@@ -121,7 +148,9 @@ def _registered_domain(work: Record, host: int, suffix: int, end: int, flags: in
         if at == host:
             break
         before = label_start(work, host, at - 1)
-        if ((found & knowledge.SUFFIX or wildcard) and not found & (knowledge.KNOWN | knowledge.SHORTENER)) or found & knowledge.OPEN_HOST:
+        if (
+            (found & knowledge.SUFFIX or wildcard) and not found & (knowledge.KNOWN | knowledge.SHORTENER)
+        ) or found & knowledge.OPEN_HOST:
             name, suffix = before, at
         at = before
     return name, suffix, flags
@@ -157,12 +186,13 @@ def read_link(work: Record, start: int) -> int:
                 suffix = host_end
                 break
             found = domain_flags(work, suffix, end)
-            sentence = end - suffix > 1 and byte(work, suffix) & 0x20 < byte(work, suffix + 1) & 0x20
-            if found & knowledge.SUFFIX and (
-                (declared and not sentence)
-                or byte(work, end) == ord("/")
-                or _reads_as_link(work, host, suffix, end, found)
-            ):
+            if end - suffix > 2 and not found & knowledge.ORDINARY:
+                found |= knowledge.CHEAP
+            pathed = byte(work, end) == ord("/") and (
+                suffix - host > 2 or not _capitalised(work, suffix)
+            )  # B.Tech/MBA
+            certain = pathed or (declared and not _capitalised(work, suffix))
+            if found & knowledge.SUFFIX and (certain or _reads_as_link(work, host, suffix, end, found)):
                 host_end = end
                 name, suffix, found = _registered_domain(work, host, suffix, end, found)
                 flags |= found
@@ -172,7 +202,7 @@ def read_link(work: Record, start: int) -> int:
     end = host_end if flags & EMAIL else _path_end(work, host_end)
     link = work.links[unsigned(work.link_count)]
     work.link_count += 1
-    link.token = add_token(work, start, end, LINK, hash_number(flags & EMAIL, kinds.DOMAIN), 0)
+    link.token = add_token(work, start, end, LINK, hash_number(flags & EMAIL, kinds.LINK))
     link.start, link.host, link.name, link.suffix = start, host, name, suffix
     link.host_end, link.end, link.flags = host_end, end, flags
     return end

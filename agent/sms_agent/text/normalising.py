@@ -1,11 +1,10 @@
 """From UTF-8 to the bytes that are tokenised: Latin in any costume becomes ASCII, other scripts lose only case."""
 
-import numpy as np
-
 from sms_agent.text import characters as sorts
 from sms_agent.text import workspace
-from sms_agent.text.compiled import Array, Record, inlined, kernel, load8, store8, unsigned
-from sms_agent.text.octets import TOPS, first, leading
+from sms_agent.text.compiled import Array, Record, inlined, kernel, wide
+from sms_agent.text.instructions import load8, store8, trailing_zeros, unsigned
+from sms_agent.text.octets import TOPS, WINDOW, first
 from sms_agent.text.workspace import (
     BYTE_CLASSES,
     CLOSE,
@@ -23,8 +22,8 @@ def normalise(work: Record, source: Array, start: int, end: int) -> None:
     """Fill `work.text`, followed by zeros."""
     work.altered = not _copy_ascii(work, source, start, end)
     work.length = _fold(work, source, start, end) if work.altered else end - start
-    store8(work.text, work.length, 0)
-    store8(work.text, work.length + 8, 0)
+    for step in range(0, WINDOW + 8, 8):
+        store8(work.text, work.length + step, 0)
 
 
 @inlined
@@ -48,8 +47,8 @@ def _character(work: Record, source: Array, at: int) -> tuple[int, int]:
     size = 2 + (lead >= 0xE0) + (lead >= 0xF0)
     trail = (octet >> 8 & 0x3F) << 12 | (octet >> 16 & 0x3F) << 6 | (octet >> 24 & 0x3F)
     point = ((lead & (0x7F >> size)) << 18 | trail) >> (6 * (4 - size))
-    block = np.int64(work.block_index[unsigned(point >> sorts.BLOCK_BITS)]) << sorts.BLOCK_BITS
-    return int(np.int64(work.characters[unsigned(block | point & ((1 << sorts.BLOCK_BITS) - 1))])), size
+    block = wide(work.block_index[unsigned(point >> sorts.BLOCK_BITS)]) << sorts.BLOCK_BITS
+    return wide(work.characters[unsigned(block | point & ((1 << sorts.BLOCK_BITS) - 1))]), size
 
 
 @inlined
@@ -92,12 +91,12 @@ def _put(work: Record, out: int, octet: int, size: int, origin: int) -> int:
 
 @kernel
 def _fold(work: Record, source: Array, start: int, end: int) -> int:
-    at, out = start, 0
+    at, out, accents = start, 0, 0
     word_end, posing, latin_message = start, False, -1
     while at < end:
         octet = load8(source, at)
         if not octet & 0x80:
-            size = min(leading(~octet), end - at)
+            size = min(trailing_zeros(octet & TOPS) >> 3, end - at)
             store8(work.text, out, octet)
             for step in range(8):
                 work.origin[unsigned(out + step)] = at - start + step
@@ -113,11 +112,11 @@ def _fold(work: Record, source: Array, start: int, end: int) -> int:
 
         if sort == sorts.LETTER and at >= word_end:
             # Letters pose as Latin in a word that has no other reading, next to Latin letters or in a Latin text.
-            latin, foreign, word_end = _census(work, source, at, end, np.bool_(True))
+            latin, foreign, word_end = _census(work, source, at, end, True)
             posing = foreign == 0
             if posing and latin == 0 and not before & LETTER:
                 if latin_message < 0:
-                    latin, foreign, _ = _census(work, source, start, end, np.bool_(False))
+                    latin, foreign, _ = _census(work, source, start, end, False)
                     latin_message = int(latin >= 8 + 20 * foreign)
                 posing = latin_message == 1
 
@@ -128,7 +127,7 @@ def _fold(work: Record, source: Array, start: int, end: int) -> int:
             new, length = _look_alike(entry), 1
             work.disguises |= workspace.LOOK_ALIKE
         elif sort == sorts.ACCENTED:
-            work.disguises |= workspace.ACCENTS
+            accents += 1
         elif sort == sorts.STYLED:
             work.disguises |= workspace.STYLED
         elif sort == sorts.MARK:
@@ -136,13 +135,16 @@ def _fold(work: Record, source: Array, start: int, end: int) -> int:
                 out -= 1
                 new, length = new | CLOSE << (8 * length), length + 1
             elif not before & FOREIGN:
-                work.disguises |= workspace.ACCENTS if before & LETTER else 0
+                accents += before & LETTER
                 length = 0
         elif sort >= sorts.INVISIBLE:
-            if sort == sorts.INVISIBLE and before & LETTER:
+            after = BYTE_CLASSES[source[at + size]] if at + size < end else SPACE
+            if sort == sorts.INVISIBLE and before & LETTER and after & (LETTER | FOREIGN):
                 work.disguises |= workspace.INVISIBLE
             length = 0
         out = _put(work, out, new, length, at - start)
         at += size
     work.origin[out] = end - start
+    if accents:
+        work.disguises |= workspace.ACCENTS if accents < 3 else workspace.MANY_ACCENTS
     return out

@@ -1,15 +1,22 @@
 """Numbers become kinds: phone numbers, short codes, codes, amounts, dates, times and references."""
 
+import numpy as np
+from numpy.typing import NDArray
+
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Record, inlined, kernel, load8, unsigned
-from sms_agent.text.hashing import hash_number, hash_span
-from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD
-from sms_agent.text.octets import digits, first, leading
+from sms_agent.text.compiled import Record, constants, inlined, kernel, wide
+from sms_agent.text.hashing import hash_number, hash_span, hash_tail
+from sms_agent.text.instructions import load8, matching, population, unsigned
+from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD, WORD_SEED, look_up
+from sms_agent.text.octets import WINDOW, digits, equal, first, leading, lower
 from sms_agent.text.workspace import (
     DIGIT,
+    FOREIGN,
+    IN_WORD,
+    JOINER,
     LETTER,
     PHONE_ONLY,
-    PUNCTUATION,
+    SIGN,
     VALUE,
     add_contact,
     add_token,
@@ -19,26 +26,59 @@ from sms_agent.text.workspace import (
     emit_fact,
 )
 
-SMALL, NUMBER, CODE, LONG, AMOUNT, PERCENT, DATE, TIME, PHONE, SHORT_CODE, REFERENCE = range(11)
+SMALL, NUMBER, CODE, LONG, AMOUNT, PERCENT, DATE, TIME, PHONE, SHORT_CODE, REFERENCE = constants(range(11))
+
+_LONGEST = 48  # a longer number is read as several
+_GAPS = np.zeros(256, np.uint8)
+_COLON, _COMMA, _DOT = _GAPS[list(b":,.")] = 1, 2, 3
+
+
+def _sorts() -> NDArray[np.uint8]:
+    """A number's sort by its first group's size, its gaps, the first of those, equal halves, and three cues."""
+    size, gaps, gap, halves, cues = np.indices((10, 3, 4, 2, 8))
+    whole = gaps == 0
+    tests = (
+        (cues & 1 != 0, PERCENT),
+        (cues & 2 != 0, AMOUNT),
+        (whole & (cues & 4 != 0) & (size >= 5) & (size <= 6), SHORT_CODE),
+        (whole & (size == 1), SMALL),
+        (whole & (size < 4), NUMBER),
+        (whole & (size <= 8), CODE),
+        (whole, LONG),
+        (gap == _COLON, TIME),
+        ((gap == _COMMA) | (gap == _DOT) & (gaps == 1), AMOUNT),
+        ((gaps == 1) & (halves == 1) & (size >= 3) & (size <= 4), CODE),
+    )
+    return np.select([test for test, _ in tests], [sort for _, sort in tests], DATE).astype(np.uint8)
+
+
+_SORTS = _sorts()
 
 
 @inlined
 def digits_end(work: Record, at: int) -> int:
     while True:
-        count = leading(digits(load8(work.text, at)))
+        count = leading(digits(work.text, at))
         at += count
-        if count < 8:
+        if count < WINDOW:
             return at
 
 
 @inlined
-def _role_before(work: Record) -> int:
-    """The role of the token before, looking past one colon, dot or other sign."""
+def _role_before(work: Record, start: int) -> int:
+    """The role of the token before, looking past punctuation other than a currency's sign."""
     at = work.token_count - 1
-    if at > 0 and work.tokens[unsigned(at)].sort == PUNCTUATION and not work.tokens[unsigned(at)].role:
-        at -= 1
-    role: int = work.tokens[unsigned(at)].role if at >= 0 else 0
-    return role
+    if at < 0:
+        return 0
+    if byte(work, start - 1) == ord("$"):
+        return CURRENCY
+    at -= (at > 0) & (class_at(work, work.starts[unsigned(at)]) & SIGN != 0)
+    size = wide(work.sizes[unsigned(at)])
+    if size > 7:
+        spelled = wide(work.starts[at])
+        return look_up(work.roles, hash_span(work.text, spelled, spelled + size, WORD_SEED))
+    hashed = hash_tail(WORD_SEED, first(lower(work.fronts[unsigned(at)]), size), size)
+    return look_up(work.roles, hashed if size else wide(work.hashes[unsigned(at)]))
 
 
 @kernel
@@ -78,9 +118,7 @@ def _phone_end(work: Record, start: int, role: int) -> int:
 
 @inlined
 def _add_value(work: Record, start: int, end: int, sort: int, size: int) -> int:
-    hashed = hash_number(sort, kinds.NUMBER)
-    token = add_token(work, start, end, VALUE, hashed, 0)
-    emit(work, token, kinds.NUMBER, hashed)
+    token = add_token(work, start, end, VALUE, hash_number(sort, kinds.NUMBER))
     emit_fact(work, token, kinds.DIGIT_RUN, sort << 8 | min(size, 20))
     return token
 
@@ -102,55 +140,66 @@ def _add_phone(work: Record, start: int, end: int, sort: int) -> None:
     add_contact(work, tail, PHONE_ONLY)
 
 
-@kernel
+@inlined
+def _grouped(work: Record, at: int) -> int:
+    """Marks digits, and the signs that join them as in 1,000.50, 10:30 and 2026-03-01."""
+    digit = digits(work.text, at)
+    return digit | (matching(work.text, at, ord(","), ord("/")) | equal(work.text, at, ord(":"))) & digit >> 1
+
+
+@inlined
+def is_bare_number(work: Record, start: int) -> bool:
+    """Whether a token that begins with a digit cannot be a link, a disguised word or a reference."""
+    length = leading(_grouped(work, start))
+    after, then = class_at(work, start + length), class_at(work, start + length + 1)
+    lettered = (after & (LETTER | FOREIGN) != 0) | (after & JOINER != 0) & (then & IN_WORD != 0)
+    dots = population(equal(work.text, start, ord(".")) & ~(-1 << min(length, _LONGEST)))
+    return not lettered and dots < 3
+
+
+@inlined
+def _may_be_phone(work: Record, start: int) -> bool:
+    digit = digits(work.text, start)
+    gaps = equal(work.text, start, ord(" ")) | matching(work.text, start, ord("("), ord(")"))
+    length = leading(digit | gaps | matching(work.text, start, ord("-"), ord(".")))
+    return population(digit & ~(-1 << min(length, _LONGEST))) >= 7
+
+
+@inlined
 def read_number(work: Record, start: int) -> int:
     """Read the number whose first digit is at `start`, and return its end."""
-    role = _role_before(work)
-    end = digits_end(work, start)
-    size = end - start
-    if (
-        size >= 7
-        or class_at(work, end + 1) & DIGIT
-        or byte(work, end) == ord(")")
-        or byte(work, end + 1) == ord("(")
-    ):
-        phone_end = _phone_end(work, start, role)
-        if phone_end > start:
-            _add_phone(work, start, phone_end, PHONE)
-            return phone_end
-
-    gap, groups, last = byte(work, end), 1, size
-    while (
-        byte(work, end) in (ord("."), ord(","), ord(":"), ord("/"), ord("-"))
-        and class_at(work, end + 1) & DIGIT
-    ):
-        stop = digits_end(work, end + 1)
-        groups, last, end = groups + 1, stop - end - 1, stop
-
-    if byte(work, end) == ord("%"):
-        sort = PERCENT
-    elif role & CURRENCY:
-        sort = AMOUNT
-    elif groups == 1:
-        if 5 <= size <= 6 and role & CALL_WORD:
-            _add_phone(work, start, end, SHORT_CODE)
+    role = _role_before(work, start)
+    if _may_be_phone(work, start):
+        end = _phone_end(work, start, role)
+        if end > start:
+            _add_phone(work, start, end, PHONE)
             return end
-        sort = SMALL if size == 1 else NUMBER if size < 4 else CODE if size <= 8 else LONG
-    elif gap == ord(":"):
-        sort = TIME
-    elif gap == ord(",") or (gap == ord(".") and groups == 2):
-        sort = AMOUNT
-    else:
-        sort = CODE if groups == 2 and size == last and 3 <= size <= 4 else DATE
-    work.has_code |= sort == CODE or (
-        size == 3 and byte(work, end) == ord(" ") and digits_end(work, end + 1) == end + 4
+
+    digit, length = digits(work.text, start), min(leading(_grouped(work, start)), _LONGEST)
+    size, end = min(leading(digit), length), start + length
+    gaps = population(~digit & ~(-1 << length))
+    gap, after = _GAPS[byte(work, start + size)], byte(work, end)
+    cues = (after == ord("%")) | (role & CURRENCY != 0) << 1 | (role & CALL_WORD != 0) << 2
+    sort = wide(
+        _SORTS[
+            unsigned(min(size, 9)),
+            unsigned(min(gaps, 2)),
+            gap,
+            unsigned(int(length == 2 * size + 1)),
+            unsigned(cues),
+        ]
     )
+    if sort == SHORT_CODE:
+        _add_phone(work, start, end, sort)
+        return end
+    work.has_code |= (sort == CODE) | (digit & 0xFF == 0b01110111)  # 123 456
 
     token = _add_value(work, start, end, sort, size)
-    if end - start <= 5 and sort != DATE:
-        emit(work, token, kinds.NUMBER_TEXT, hash_span(work.text, start, end, kinds.NUMBER_TEXT))
-    if groups == 1 and size >= 4:
-        emit_fact(work, token, kinds.DIGIT_PREFIX, min(size, 20) << 24 | first(load8(work.text, start), 1))
+    octet = load8(work.text, start)
+    emit(work, token, kinds.NUMBER_TEXT, hash_tail(kinds.NUMBER_TEXT, first(octet, length & 7), length))
+    work.feature_count -= (length > 5) | (sort == DATE)
+    emit_fact(work, token, kinds.DIGIT_PREFIX, min(size, 20) << 24 | first(octet, 1))
+    work.feature_count -= (gaps > 0) | (size < 4)
     return end
 
 

@@ -70,7 +70,7 @@ class Reader:
         self.slot_mask = settings.slots - 1
         self.rewrite = word_rewriter(settings)
         switches = {"pairs": settings.pairs, "numbers": settings.digits, "punctuation": settings.punctuation}
-        self._families = sum(switches.get(name, True) << number for number, name in enumerate(FAMILIES))
+        self._dropped = sum((not switches.get(name, True)) << number for number, name in enumerate(FAMILIES))
 
     def read(self, texts: list[str], wanted: int = 0) -> Iterator[tuple[int, int]]:
         """Fill `batch` again and again, each time yielding the index of its first text and how many it holds."""
@@ -89,7 +89,7 @@ class Reader:
                     at,
                     stop - done,
                     self.slot_mask,
-                    self._families,
+                    self._dropped,
                     wanted,
                     batch.messages,
                     batch.features,
@@ -103,6 +103,12 @@ class Reader:
     def read_one(self, text: str, wanted: int = 0) -> None:
         next(self.read([text], wanted))
 
+    def wordings(self, texts: list[str]) -> NDArray[np.int64]:
+        keys = np.empty(len(texts), np.int64)
+        for first, count in self.read(texts, WANT_KEYS):
+            keys[first : first + count] = batch.messages["wording"][:count, 0]
+        return keys
+
 
 def _refusal(texts: list[str], index: int, cause: int) -> Exception:
     if cause == NOT_TEXT:
@@ -112,10 +118,7 @@ def _refusal(texts: list[str], index: int, cause: int) -> Exception:
 
 def template_keys(texts: Sequence[str]) -> NDArray[np.uint64]:
     """A key for each text that repeats of one template share, whatever their names, numbers and links."""
-    keys = np.empty(len(texts), np.int64)
-    for first, count in Reader().read(as_list(texts), WANT_KEYS):
-        keys[first : first + count] = batch.messages["wording"][:count, 0]
-    return keys.view(np.uint64)
+    return Reader().wordings(as_list(texts)).view(np.uint64)
 
 
 def feature_hashes(
@@ -132,15 +135,15 @@ def feature_hashes(
     return bounds, np.concatenate(hashes)
 
 
-def tokens_read() -> NDArray[np.void]:
-    """The tokens of the text that this thread read last."""
-    tokens: NDArray[np.void] = batch.workspace["tokens"][0, : batch.workspace["token_count"][0]]
-    return tokens
+def tokens_read(array: str) -> NDArray[np.int32]:
+    """The starts, ends or sorts of the tokens of the text that this thread read last."""
+    values: NDArray[np.int32] = batch.workspace[array][0, : batch.workspace["token_count"][0]]
+    return values
 
 
 def spans_read(text: str) -> list[tuple[int, int]]:
-    """Where each of `tokens_read()` stands in `text`, in characters."""
-    bounds = np.column_stack([tokens_read()["start"], tokens_read()["end"]])
+    """Where each of those tokens stands in `text`, in characters."""
+    bounds = np.column_stack([tokens_read("starts"), tokens_read("ends")])
     if batch.workspace["altered"][0]:
         encoded = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
         starts = np.flatnonzero(encoded & 0xC0 != 0x80)
@@ -154,6 +157,8 @@ def words(text: str, settings: FeatureSettings = DEFAULT_SETTINGS) -> list[str]:
     normalised = batch.workspace["text"][0, : batch.workspace["length"][0]].tobytes()
     return [
         unicodedata.normalize("NFC", normalised[start:end].decode(errors="ignore")).lower()
-        for start, end, _, sort, _ in tokens_read().tolist()
+        for start, end, sort in zip(
+            *(tokens_read(array).tolist() for array in ("starts", "ends", "sorts")), strict=True
+        )
         if sort <= workspace.CAPITAL_WORD
     ]

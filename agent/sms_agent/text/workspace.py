@@ -1,40 +1,54 @@
 """The memory in which the kernel reads one message, and the steps that add to it."""
 
+import string
+
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.text import characters, knowledge
-from sms_agent.text.compiled import Record, add, inlined, kernel, unsigned
-from sms_agent.text.hashing import hash_number, mix
+from sms_agent.text import characters, kinds, knowledge
+from sms_agent.text.compiled import Record, constants, inlined, wide
+from sms_agent.text.hashing import hash_number, hash_span, mix
+from sms_agent.text.instructions import add, load8, unsigned
 from sms_agent.text.settings import MAX_TEXT_LENGTH
 
 # Bytes that UTF-8 never uses. They fence a character that is a token by itself.
 OPEN_SYMBOL, OPEN_GLYPH, CLOSE = 0xFD, 0xFE, 0xFF
 
-# Classes of a normalised byte. JOINER may stand inside a link or a disguised word.
-LETTER, DIGIT, FOREIGN, SPACE, JOINER, SPACER, FENCE = (1 << bit for bit in range(7))
+# Classes of a normalised byte. JOINER may stand inside a link.
+LETTER, DIGIT, FOREIGN, SPACE, JOINER, SPACER, FENCE, SIGN = (1 << bit for bit in range(8))
 ALPHANUMERIC = LETTER | DIGIT
 IN_WORD = ALPHANUMERIC | FOREIGN
 
-# Sorts of token.
-SMALL_WORD, CAPITAL_WORD, VALUE, LINK, PUNCTUATION = np.arange(5)
+# Sorts of token: twice the kind of the token's own feature, plus one for a capital.
+SMALL_WORD, CAPITAL_WORD = 2 * kinds.WORD, 2 * kinds.WORD + 1
+PUNCTUATION, VALUE, LINK = 2 * kinds.MARK, 2 * kinds.NUMBER, 2 * kinds.LINK
+SPELLED_BYTES = 16
 
 # Disguises that were undone.
-ACCENTS, STYLED, INVISIBLE, LOOK_ALIKE, LEETSPEAK, SPACED = 1 << np.arange(6)
+ACCENTS, MANY_ACCENTS, STYLED, INVISIBLE, LOOK_ALIKE, LEETSPEAK, SPACED = (1 << bit for bit in range(7))
 
 # How a message asks to be answered, from the least to the most suspect. The highest one stands for it.
-NO_CONTACT, KNOWN_LINK, PHONE_ONLY, NAMED_LINK, PLAIN_LINK, SHORT_LINK, ODD_LINK, RISKY_LINK = np.arange(8)
+NO_CONTACT, KNOWN_LINK, PHONE_ONLY, NAMED_LINK, PLAIN_LINK, SHORT_LINK, ODD_LINK, RISKY_LINK = constants(
+    range(8)
+)
 STANDINGS = 8
 
 MAX_TOKENS = MAX_TEXT_LENGTH * characters.LONGEST_ASCII_REPLACEMENT
 MAX_FEATURES = 6 * MAX_TOKENS
-SPARE = MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 64  # where undisguised words are spelled out
+SPARE = (
+    MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 128
+)  # where undisguised words are spelled out
 LONGEST_SPELLING = 240
 BATCH_MESSAGES, BATCH_FEATURES = 256, 1 << 14
 
-TOKEN = np.dtype([("start", "i4"), ("end", "i4"), ("hash", "u4"), ("sort", "u2"), ("role", "u2")])
+_TOKEN_ARRAYS = dict.fromkeys(("starts", "ends", "sizes", "sorts"), "i4") | {
+    "hashes": "u4",
+    "paired": "u4",
+    "fronts": "i8",
+    "backs": "i8",
+}
 LINK_PARTS = np.dtype(
-    [(name, "i4") for name in ("token", "start", "host", "name", "suffix", "host_end", "end", "flags")]
+    [(name, "i8") for name in ("token", "start", "host", "name", "suffix", "host_end", "end", "flags")]
 )
 
 # What the kernel hands to the model for each message, beside its features.
@@ -57,7 +71,7 @@ MESSAGE = np.dtype(
 
 _COUNTERS = (
     "length altered token_count link_count feature_count host_count disguises standing contacts "
-    "shared_host has_phone has_code shouted epoch"
+    "shared_host has_phone has_code epoch"
 )
 
 
@@ -68,7 +82,8 @@ def _byte_classes() -> NDArray[np.uint8]:
         (range(0x30, 0x3A), DIGIT),
         (range(0x80, OPEN_SYMBOL), FOREIGN),
         ([*range(0x21), 0x7F, CLOSE], SPACE),
-        (b".-_@:$!", JOINER),
+        (string.punctuation.encode(), SIGN),
+        (b".-_@:", JOINER),
         (b" .-_*", SPACER),
         ([OPEN_SYMBOL, OPEN_GLYPH], FENCE),
     ):
@@ -89,7 +104,12 @@ def new_workspace() -> NDArray[np.void]:
         ("path_steps", "i8", LONGEST_SPELLING + 1),
         ("text", "u1", SPARE + LONGEST_SPELLING + 64),
         ("origin", "i4", SPARE),  # for each byte of an altered text, its offset in the original
-        ("tokens", TOKEN, MAX_TOKENS),
+        # A token has a span. A word or sign then has its first 16 bytes and a size; any other a sort and a hash.
+        # The arrays differ in length so that their beginnings do not compete for the same lines of cache.
+        *(
+            (name, kind, MAX_TOKENS + 80 * place)
+            for place, (name, kind) in enumerate(_TOKEN_ARRAYS.items(), 1)
+        ),
         ("links", LINK_PARTS, MAX_TOKENS // 4),
         ("found", "i8", MAX_FEATURES),  # features, repeats included
         ("seen", "i8", 1 << MAX_FEATURES.bit_length()),
@@ -102,12 +122,12 @@ def new_workspace() -> NDArray[np.void]:
 
 @inlined
 def byte(work: Record, at: int) -> int:
-    return int(np.int64(work.text[unsigned(at)]))
+    return wide(work.text[unsigned(at)])
 
 
 @inlined
 def class_at(work: Record, at: int) -> int:
-    return int(np.int64(BYTE_CLASSES[work.text[unsigned(at)]]))
+    return wide(BYTE_CLASSES[work.text[unsigned(at)]])
 
 
 @inlined
@@ -123,19 +143,40 @@ def emit(work: Record, token: int, kind: int, hashed: int) -> None:
     work.feature_count += 1
 
 
-@kernel
+@inlined
 def emit_fact(work: Record, token: int, kind: int, value: int) -> None:
     """Add a feature that is a number about the text rather than a piece of it."""
     emit(work, token, kind, hash_number(value, kind))
 
 
 @inlined
-def add_token(work: Record, start: int, end: int, sort: int, hashed: int, role: int) -> int:
-    number: int = work.token_count
-    token = work.tokens[unsigned(number)]
-    token.start, token.end, token.sort, token.hash, token.role = start, end, sort, hashed, role
-    work.token_count = number + 1
-    return number
+def _add_span(work: Record, start: int, end: int, size: int) -> int:
+    token = unsigned(work.token_count)
+    work.starts[token], work.ends[token], work.sizes[token] = start, end, size
+    work.token_count += 1
+    return token
+
+
+@inlined
+def add_token(work: Record, start: int, end: int, sort: int, hashed: int) -> int:
+    token = _add_span(work, start, end, 0)
+    work.sorts[token], work.hashes[token] = sort, hashed
+    return wide(token)
+
+
+@inlined
+def add_spelled(work: Record, start: int, end: int, spelled: int, size: int) -> None:
+    """Add the word or punctuation that stands at `start:end` and is spelled at `spelled`, mostly the same place."""
+    token = _add_span(work, start, end, size)
+    work.fronts[token], work.backs[token] = load8(work.text, spelled), load8(work.text, spelled + 8)
+    if size >= SPELLED_BYTES:
+        work.hashes[token] = hash_span(work.text, spelled, spelled + size, knowledge.WORD_SEED)
+
+
+@inlined
+def role_of(work: Record, token: int) -> int:
+    """What `knowledge` says of a finished token."""
+    return knowledge.look_up(work.roles, wide(work.hashes[unsigned(token)]))
 
 
 @inlined
