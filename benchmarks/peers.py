@@ -33,12 +33,9 @@ def river_model():
 
 
 def character_svm(corpus):
-    from sklearn.feature_extraction.text import TfidfVectorizer
-    from sklearn.pipeline import make_pipeline
-    from sklearn.svm import LinearSVC
+    from sms_trainer import baselines
 
-    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True)
-    return make_pipeline(vectorizer, LinearSVC(random_state=0)).fit(*corpus)
+    return baselines.character_svm().fit(*corpus)
 
 
 class VowpalWabbit:
