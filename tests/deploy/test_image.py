@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tests.deploy.programs import DEPLOY, ROOT, output_of, program
 
-ONLY_FOR_TRAINING = {"tally", "fill_evidence"}
+ONLY_FOR_TRAINING = {"tally", "fill_evidence", "fill_template_sizes"}
 
 
 def test_the_entry_point_starts_without_compiling(tmp_path):

@@ -1,10 +1,10 @@
 """Start a broker and a real agent on loopback, stream messages through them, and correct one mistake."""
 
-import signal
 from dataclasses import dataclass
 from pathlib import Path
 
 from sms_agent.cli.console import require_extra
+from sms_agent.demo.signals import interrupt_on_signals
 from sms_agent.options import SettingsError, option
 
 
@@ -28,9 +28,7 @@ def run(options: Options) -> int:
         require_extra()
     if options.stay and options.send_to and options.input:
         raise SettingsError("--stay has no use with both --send-to and --input")
-    for name in "SIGINT", "SIGTERM", "SIGHUP":
-        if hasattr(signal, name):
-            signal.signal(getattr(signal, name), _interrupt)
+    interrupt_on_signals()
 
     from sms_agent.demo import tour
 
@@ -39,11 +37,3 @@ def run(options: Options) -> int:
     else:
         tour.show(options.input, options.rate, options.model, options.port if options.stay else None)
     return 0
-
-
-def _interrupt(*_: object) -> None:
-    # Only once: a second signal must not cut short the stopping of the broker and the agent.
-    for number in signal.valid_signals():
-        if signal.getsignal(number) is _interrupt:
-            signal.signal(number, signal.SIG_IGN)
-    raise KeyboardInterrupt

@@ -4,7 +4,7 @@ import re
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 
 from sms_agent.bus import (
     BusError,
@@ -42,6 +42,11 @@ class Corrections(Closing):
         self._lock = threading.Lock()
         self._open = ExitStack()
         self._connected: tuple[Client, Writer] | None = None
+
+    def prepare(self) -> None:
+        """Connect now, since a new producer takes up to a second to get its id."""
+        with suppress(SmsFilterError), self._turn():
+            pass
 
     def label(self, text: str, label: str) -> str | None:
         """Returns the label that the text had before."""

@@ -10,13 +10,13 @@ from typing import Self
 from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, Reader, connect
 from sms_agent.console.recent import MOST_MESSAGES, Recent
 from sms_agent.console.review import ReviewQueue
-from sms_agent.console.tail import Tail
+from sms_agent.console.tail import Tail, fetching_little
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
-from sms_agent.model import Label, SpamFilter
+from sms_agent.model import SpamFilter
 from sms_agent.settings import Connection, Layout, Scoring, Topics
-from sms_agent.stream.formats import Format, Unreadable
-from sms_agent.stream.labels import decode_label
+from sms_agent.stream.formats import Format
+from sms_agent.stream.labels import labels_in
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.text import template_keys
 
@@ -97,9 +97,10 @@ class Feeds:
         return self.model
 
     def _keep(self, name: str, follow: Callable[[Client], None]) -> None:
+        connection = fetching_little(self.connection) if name in self.tails else self.connection
         while not self._stop.is_set():
             try:
-                with connect(self.connection) as client:
+                with connect(connection) as client:
                     follow(client)
             except Exception as error:  # a thread that ended here would leave a page that looks live
                 known = isinstance(error, SmsFilterError)
@@ -113,8 +114,8 @@ class Feeds:
         while not self._stop.is_set():
             with tail.open(client) as reader:
                 self._problems.pop(name, None)
-                while not self._stop.is_set() and tail.follow(client, reader, self._stop):
-                    pass
+                rest = tail.follow(client, reader, self._stop)
+            self._stop.wait(rest)
 
     def _follow_model(self, client: Client) -> None:
         with LiveModel(client, self.topics, self._layout, self._scoring, None, Metrics()) as live:
@@ -146,14 +147,5 @@ class Feeds:
 
     def _mark(self, batch: Batch) -> None:
         self.releases |= releases_in(batch)
-        labels = []
-        for value, *stamp in zip(
-            batch.values(), batch.timestamps(), batch.partitions(), batch.offsets(), strict=True
-        ):
-            try:
-                feedback = decode_label(value or b"", self.format)
-            except Unreadable:
-                continue  # an agent makes it a dead letter
-            labels.append(Label(feedback.text, feedback.label, *stamp))
-        if labels:
+        if labels := labels_in(batch, self.format):
             self.queue.apply(labels)

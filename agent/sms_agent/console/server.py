@@ -1,5 +1,6 @@
 """Runs the console: its readers and its web server."""
 
+import gc
 import ipaddress
 import socket
 import threading
@@ -46,6 +47,7 @@ def serving(
     with ExitStack() as stack:
         stack.enter_context(feeds)
         corrections = stack.enter_context(Corrections(feeds))
+        threading.Thread(target=corrections.prepare, daemon=True).start()
         app = create_app(feeds, corrections, token, [*hosts, host])
         config = uvicorn.Config(
             app,
@@ -56,6 +58,7 @@ def serving(
             timeout_graceful_shutdown=5,
         )
         server = uvicorn.Server(config)
+        gc.freeze()  # searching all of Numba for cycles would hold up a request now and then
         thread = threading.Thread(target=server.run, args=([listener],), name="console", daemon=True)
         thread.start()
         try:

@@ -4,15 +4,26 @@ import logging
 import threading
 import time
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from importlib.util import find_spec
 
 from sms_agent.bus import Batch, Client, Partition, Reader, partitions_of
 from sms_agent.console.messages import Message, parse_message
+from sms_agent.settings import Connection
 from sms_agent.stream.formats import Format
 
 log = logging.getLogger(__name__)
 
 RATE = 4_000  # records a second
 MOST_BEHIND = 20_000  # offsets; a smaller burst is read whole
+
+
+def fetching_little(connection: Connection) -> Connection:
+    """An agent's read-ahead would cost a tail hundreds of megabytes, mostly for records that it passes over."""
+    properties = ["consumer.max.partition.fetch.bytes=131072"]
+    if connection.client != "kafka-python" and find_spec("confluent_kafka"):
+        properties.append(f"consumer.queued.min.messages={RATE}")
+    return replace(connection, client_property=(*properties, *connection.client_property))
 
 
 class Tail:
@@ -53,23 +64,27 @@ class Tail:
         self._positions = reader.positions
         return reader
 
-    def follow(self, client: Client, reader: Reader, stop: threading.Event) -> bool:
-        """Read for a second. False if it is time to open another reader."""
-        until, allowed = time.monotonic() + 1, RATE
-        while allowed > 0 and time.monotonic() < until and not stop.is_set():
-            batch = reader.poll(min(allowed, 500), 0.1)
-            self._read(batch)
-            if self.ready.is_set():
-                allowed -= len(batch)
-            elif reader.caught_up:
-                self.ready.set()
-        stop.wait(until - time.monotonic())
-        # Asking is also how a dead broker is noticed: a reader alone would only fall silent.
-        ends = client.end_offsets(partitions_of(client, [self.topic]))
-        if ends.keys() != reader.positions.keys():
-            return False
-        behind = sum(end - reader.positions[partition] for partition, end in ends.items())
-        return behind <= MOST_BEHIND or not self.ready.is_set()
+    def follow(self, client: Client, reader: Reader, stop: threading.Event) -> float:
+        """Read until a second's allowance is used up, and return the rest of that second.
+
+        Close the reader for that time: an open one goes on fetching what is then passed over.
+        """
+        while not stop.is_set():
+            until, allowed = time.monotonic() + 1, RATE
+            while time.monotonic() < until and not stop.is_set():
+                batch = reader.poll(min(allowed, 500), 0.1)
+                self._read(batch)
+                if self.ready.is_set():
+                    if (allowed := allowed - len(batch)) <= 0:
+                        return until - time.monotonic()
+                elif reader.caught_up:
+                    self.ready.set()
+            # Asking is also how a dead broker is noticed: a reader alone would only fall silent.
+            ends = client.end_offsets(partitions_of(client, [self.topic]))
+            behind = sum(end - reader.positions.get(partition, 0) for partition, end in ends.items())
+            if ends.keys() != reader.positions.keys() or (behind > MOST_BEHIND and self.ready.is_set()):
+                break
+        return 0
 
     def _read(self, batch: Batch) -> None:
         messages = [message for record in batch if (message := parse_message(record, self._format))]

@@ -11,7 +11,7 @@ from rich.console import Console
 
 from sms_agent.bus import Reader, connect, partitions_of
 from sms_agent.bus.embedded import EmbeddedBroker
-from sms_agent.demo import display
+from sms_agent.demo import display, signals
 from sms_agent.demo.agent import Agent
 from sms_agent.demo.correction import correct_a_mistake
 from sms_agent.demo.gateway import Gateway, Inbound, paced, send
@@ -38,8 +38,9 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
 
         display.heading(terminal, "1. Starting a Kafka-compatible broker and an agent")
         with terminal.status("The first start compiles the kernel, which can take a minute"):
-            broker = keep(EmbeddedBroker())
-            agent = keep(Agent(broker.address, model))
+            with signals.postponed():
+                broker = keep(EmbeddedBroker())
+                agent = keep(Agent(broker.address, model))
             agent.await_ready()
         terminal.print(
             f"The broker is at {broker.address}, and metrics at http://127.0.0.1:{agent.port}/metrics"

@@ -1,4 +1,4 @@
-from itertools import islice, permutations
+from itertools import combinations, islice
 
 import pytest
 
@@ -20,7 +20,7 @@ def sizes(queue, first=None, skipped=()):
 
 
 def distinct(count):
-    wordings = islice(permutations(["you", "can", "see", "the", "car", "now"]), count)
+    wordings = islice(combinations(["you", "can", "see", "the", "car", "now", "how", "are", "new"], 6), count)
     return [message(" ".join(words), time=number) for number, words in enumerate(wordings)]
 
 
