@@ -49,6 +49,7 @@ class Calibration:
     intercepts: tuple[float, ...] = (-1.5,) * STANDINGS
     alpha: float = 0.1
     familiar: float = 0.5  # the share of its words that must be known for a text to be blocked
+    passage_penalty: float = 3.0  # in log-odds: any message looks worse by its worst passage
     label_weights: tuple[int, int] = (
         1,
         1,
@@ -56,7 +57,9 @@ class Calibration:
 
     def __post_init__(self) -> None:
         shaped = (len(self.slopes), len(self.intercepts)) == (SUMS, STANDINGS)
-        finite = all(map(isfinite, (*self.slopes, *self.intercepts, self.alpha, self.familiar)))
+        finite = all(
+            map(isfinite, (*self.slopes, *self.intercepts, self.alpha, self.familiar, self.passage_penalty))
+        )
         if not (shaped and finite and self.alpha > 0 and min(self.label_weights) > 0):
             raise ValueError("the calibration is out of range")
 

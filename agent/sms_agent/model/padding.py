@@ -9,7 +9,7 @@ _FEWEST_AROUND, _FEWEST_INSIDE = 24, 4  # tokens
 _SHORT_PASSAGE = 48  # features
 _FEWEST_WORDS = 26
 _MOST_NUMBERS_AROUND = 1  # more, and it is the body of a real notice rather than padding
-_PENALTY = 0.3  # in log-odds: any message looks worse by its worst passage
+CONVINCING = 0.9  # a passage that scores less says nothing, and the whole message counts
 _LINKS = kinds.STANDING >> 4
 
 
@@ -32,7 +32,12 @@ def may_hide_spam(state: Record, message: Record, for_spam: float) -> bool:
     """Whether all the evidence for spam, if it stood in one short passage, could get the message blocked."""
     if message.words < _FEWEST_WORDS:
         return False
-    return logistic(calibrated_log_odds(state, message.standing, for_spam, _SHORT_PASSAGE) - _PENALTY) > 0.9
+    return (
+        logistic(
+            calibrated_log_odds(state, message.standing, for_spam, _SHORT_PASSAGE) - state.passage_penalty
+        )
+        > CONVINCING
+    )
 
 
 @kernel
@@ -66,11 +71,9 @@ def worst_passage(
             total += shares[unsigned(number - message.first)]
             inside += 1
         else:
-            numbers += features[at] >> 32 & 255 == kinds.DIGIT_RUN
+            # Without spaces a token is one letter, and an ordinary message would pass for a padded one.
+            kind = features[at] >> 32 & 255
+            numbers += (kind == kinds.DIGIT_RUN) | (kind == kinds.TRIPLE)
     if numbers > _MOST_NUMBERS_AROUND:
         return -1e9, 0, 0
-    return (
-        calibrated_log_odds(state, message.standing, total, inside) - _PENALTY,
-        start,
-        end,
-    )
+    return calibrated_log_odds(state, message.standing, total, inside) - state.passage_penalty, start, end

@@ -7,7 +7,7 @@ import numpy as np
 from sms_agent.model import bayes
 from sms_agent.model.calibration import calibrated_log_odds, logistic, shares_of
 from sms_agent.model.counts import HAM, SPAM, slot_of
-from sms_agent.model.padding import may_hide_spam, token_of, worst_passage
+from sms_agent.model.padding import CONVINCING, may_hide_spam, token_of, worst_passage
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, inlined, kernel
 from sms_agent.text.instructions import unsigned
@@ -80,7 +80,7 @@ def score(state: Record, features: Array, weights: Array, scratch: Record, messa
     familiar = known >= state.familiar
     if (probability < state.block_from or not familiar) and may_hide_spam(state, message, for_spam):
         log_odds, start, end = worst_passage(state, features, scratch.shares, message, scratch.by_token)
-        worse = logistic(log_odds) > max(probability * familiar, 0.5)
+        worse = logistic(log_odds) > max(probability * familiar, CONVINCING)
         if worse and (familiar or known_share(features, weights, message, start, end) >= _KNOWN_PASSAGE):
             return Score(logistic(log_odds), False, start, end)
     start, end = 0, message.tokens

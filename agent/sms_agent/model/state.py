@@ -20,6 +20,7 @@ NUMBERS = np.dtype(
         ("intercepts", "f8", STANDINGS),
         ("alpha", "f8"),
         ("familiar", "f8"),
+        ("passage_penalty", "f8"),
         ("label_weights", "i8", 2),
         ("block_from", "f8"),
         ("unsure_from", "f8"),
@@ -52,9 +53,8 @@ class State:
     def base_identity(self) -> str:
         slots = np.append(occupied(self.base), self.settings.slots)
         described = repr((astuple(self.settings), astuple(self.calibration))).encode()
-        return mmh3.hash_bytes(described + slots.astype("<i4").tobytes() + self.base[slots].tobytes()).hex()[
-            :12
-        ]
+        counted = slots.astype("<i4").tobytes() + self.base[slots].astype("<i4").tobytes()
+        return mmh3.hash_bytes(described + counted).hex()[:12]
 
     def take_labels(self, other: "State") -> None:
         """Put in force the labels of a model with the same settings. This one must have none."""

@@ -31,7 +31,7 @@ WRITTEN = 2
 
 SEED, COPIES, FOLDS = 1, 2, 5
 DISGUISED_SHARE = 0.05  # of the written spam, so that each disguise is evidence
-START = Calibration(label_weights=LABEL_WEIGHTS)
+START = Calibration(passage_penalty=0.3, label_weights=LABEL_WEIGHTS)
 FIRMNESS = Firmness(slopes=100)  # looser slopes learn the quirks of these sources
 SOURCE_SHARE = (
     0.05  # of the calibration's weight that goes to holding out whole sources rather than templates
