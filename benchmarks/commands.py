@@ -119,7 +119,7 @@ def time_classify(folder, million):
         found = cost(
             "sms_agent", "classify", "--input", write(folder / f"million.{suffix}", million), repeats=3
         )
-        show(suffix, found, f"{library / found.cpu_seconds:.2f}x the library's rate")
+        show(suffix, found, f"{library / found.seconds:.2f}x the library's rate")
     tenth = write(folder / "tenth.txt", million[: MILLION // 10])
     show("txt, a tenth as many", cost("sms_agent", "classify", "--input", tenth))
 

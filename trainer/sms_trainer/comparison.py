@@ -17,7 +17,7 @@ from sms_trainer.recipe import Recipe
 from sms_trainer.splits import Split
 from sms_trainer.trials import Trial, try_splits
 
-HASH_BITS = (12, 15, 18, 21, 24)
+HASH_BITS = (12, 15, 18, 21, 22)
 EVEN_ODDS = 0.5
 
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sms_agent.cli.classify import warn_if_untrained
+from sms_agent.cli.judging import load
 from sms_agent.cli.messages import Messages
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
 from sms_agent.logs import printable
@@ -31,8 +31,7 @@ class Options:
 
 def run(options: Options) -> int:
     feed = options.messages.open()
-    model = options.scoring.load()
-    warn_if_untrained(model.trained)
+    model = load(options.scoring)
     for chunk in feed:
         senders = chunk.senders or [""] * len(chunk.texts)
         for text, sender in zip(chunk.texts, senders, strict=True):

@@ -44,17 +44,19 @@ class Messages:
                 raise SettingsError("give a message in quotes, a file with --input FILE, or pipe messages in")
             paths = [STANDARD_INPUT]
 
-        return Feed(
-            texts, open_files(paths, self.reading, labelled, allow_forget=True, live=True), self.sender
-        )
+        tune_for_batches()
+        from sms_agent.files import MessageReader
+
+        reader = MessageReader(paths, self.reading, labelled=labelled, allow_forget=True, live=True)
+        return Feed(texts, reader, self.sender)
 
 
-def open_files(paths: list[str], options: ReadOptions, labelled: bool, **manner: bool) -> "MessageReader":
+def tune_for_batches() -> None:
+    """Set up this process for going through files. Call it before NumPy is imported."""
     # A chunk's rows all die together, so looking for cycles among them only wastes time.
     gc.set_threshold(100_000)
-    from sms_agent.files import MessageReader
-
-    return MessageReader(paths, options, labelled=labelled, **manner)
+    # The matrices are small, and on a busy machine BLAS's spinning threads double the time of training.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def _check_text(number: int, text: str) -> None:

@@ -47,7 +47,9 @@ def _rewriter(stop_language: str | None, stem_language: str | None, lemmatise: b
     def rewrite_token(match: re.Match[str]) -> str:
         token = match[0]
         word = token.strip(_AROUND_WORDS)
-        if not 0 < len(word) <= _LONGEST_WORD or not all(unicodedata.category(sign)[0] in "LM" or sign in "'’" for sign in word):
+        if not 0 < len(word) <= _LONGEST_WORD or not all(
+            unicodedata.category(sign)[0] in "LM" or sign in "'’" for sign in word
+        ):
             return token
         base = word.lower().replace("’", "'")
         if base in stop_words:

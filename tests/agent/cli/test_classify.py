@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from sms_agent import SpamFilter
+from sms_agent.cli.judging import LARGE_BYTES
 
 CHAT = "See you at six, I'll bring the bread"
 SCAM = "URGENT! You have WON a £900 prize. Claim now at win-prizes.example.top/c or call 09061700000"
@@ -46,6 +47,41 @@ def test_the_model_and_the_thresholds_can_be_chosen(shell, caplog):
     SpamFilter.empty().save("empty.model")
     assert shell("sms-agent", "classify", SCAM, "--model", "empty.model").records[0]["verdict"] == "ham"
     assert "knows too little" in caplog.text
+
+
+@pytest.fixture
+def large_file(tmp_path):
+    path = tmp_path / "large.csv"
+    rows = (f"{n % 9},{SCAM if n % 3 else CHAT[:14]} {n} {'so ' * 99}\n" for n in range(LARGE_BYTES // 300))
+    path.write_text("sender,text\n" + "".join(rows), encoding="utf-8")
+    return path
+
+
+def classify_in_a_process(*arguments):
+    command = [sys.executable, "-m", "sms_agent", "classify", *arguments]
+    return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8")
+
+
+def test_a_large_file_gets_the_same_verdicts_from_the_second_process(shell, large_file):
+    Path("rules.toml").write_text('[allow]\nsenders = ["4"]\n')
+    piped = shell("sms-agent", "classify", "--rules", "rules.toml", stdin=large_file.read_text("utf-8")).out
+    out, _ = classify_in_a_process("--rules", "rules.toml", "--input", large_file).communicate(timeout=180)
+    assert out.split("\n") == piped.split("\n")
+    assert '"reason":"rule"' in out
+
+
+def test_a_bad_model_is_named_by_the_second_process_too(large_file):
+    process = classify_in_a_process("--model", "absent.model", "--input", large_file)
+    out, err = process.communicate(timeout=180)
+    assert (process.returncode, out, err.count("\n")) == (1, "", 1)
+    assert "absent.model" in err
+
+
+def test_the_second_process_does_not_outlive_a_killed_command(large_file):
+    process = classify_in_a_process("--input", large_file)
+    assert "verdict" in process.stdout.readline()
+    process.kill()
+    assert process.communicate(timeout=30)[1] == ""  # returns once nothing holds the pipes
 
 
 def test_half_an_emoji_comes_back_as_it_went_in(shell):

@@ -46,7 +46,7 @@ def test_stop_words_go_and_their_punctuation_stays():
 
 
 def test_lemmatising_knows_verbs_and_nouns():
-    assert rewriter(lemmatise=True)("Mice were running") == "Mouse be run"
+    assert rewriter(lemmatise=True)("Mice were\nrunning") == "Mouse be\nrun"
 
 
 def test_an_unknown_language_lists_the_known_ones():

@@ -14,7 +14,7 @@ def test_every_row_is_measured_on_the_split_that_evaluate_uses(shell):
         found["tested"]
     }
     assert rows["always ham"]["spam_caught"] == 0 < rows["character SVM"]["spam_caught"]
-    assert rows["--hash-bits 12"]["collisions"] > rows["--hash-bits 24"]["collisions"]
+    assert rows["--hash-bits 12"]["collisions"] > rows["--hash-bits 22"]["collisions"]
     for name in ("as it is", "--stem english", "--min-count 5", "--no-pairs"):
         alone = shell("sms-trainer", "evaluate", *options, *name.removeprefix("as it is").split()).json
         assert rows[name]["confusion"] == alone["confusion"]

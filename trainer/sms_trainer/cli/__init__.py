@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sms_agent import cli
+from sms_agent.cli.messages import tune_for_batches
 from sms_agent.cli.output import escape_what_cannot_be_shown
 
 COMMANDS = {
@@ -18,4 +19,5 @@ TRAINER = cli.Program(
 
 def main(argv: Sequence[str] | None = None) -> int:
     escape_what_cannot_be_shown()
+    tune_for_batches()
     return cli.main(argv, TRAINER)

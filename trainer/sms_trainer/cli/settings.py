@@ -6,7 +6,6 @@ from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from sms_agent.cli.messages import open_files
 from sms_agent.files import STANDARD_INPUT, ReadOptions
 from sms_agent.options import SettingsError, argument, option
 from sms_agent.text.settings import DEFAULT_SETTINGS, MAX_HASH_BITS, MIN_HASH_BITS, FeatureSettings
@@ -34,6 +33,8 @@ class Data:
     reading: ReadOptions
 
     def reader(self) -> "MessageReader":
+        from sms_agent.files import MessageReader
+
         paths = list(self.files)
         if self.dataset:
             from sms_trainer.datasets import DATASETS, default_folder, fetch
@@ -43,7 +44,7 @@ class Data:
             print(f"Using {dataset.credit}", file=sys.stderr)
         if not paths and sys.stdin.isatty():
             raise SettingsError("name a file of labelled messages, pipe one in, or use --dataset uci")
-        return open_files(paths or [STANDARD_INPUT], self.reading, labelled=True)
+        return MessageReader(paths or [STANDARD_INPUT], self.reading, labelled=True)
 
     def check_output(self, out: Path) -> None:
         """Fail before the work, not after it."""
