@@ -1,146 +1,48 @@
 """The verdict on a message: a rule decides first, then a report of that text or its campaign, then the model."""
 
 from sms_agent.model.bayes import weigh
-from sms_agent.model.counts import HAM, SPAM, slot_of
-from sms_agent.model.ledger import expect, label_in_force, labels_like
+from sms_agent.model.counts import HAM, SPAM
+from sms_agent.model.ledger import expect, labels_like
 from sms_agent.model.rules import ALLOW, NO_RULE, expect_hosts, link_rule, sender_rule
-from sms_agent.model.scoring import Score, score, smoothing, weigh_without
-from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
+from sms_agent.model.safeguards import (
+    UNSETTLED,
+    Context,
+    consult_labels,
+    current_score,
+    unless_guilty_by_wording,
+    unless_vouched_for,
+)
+from sms_agent.model.scoring import Score, smoothing
+from sms_agent.text.compiled import Array, Record, entry, inlined
 from sms_agent.text.extraction import next_string
-from sms_agent.text.workspace import KNOWN_LINK, NAMED_LINK, ODD_LINK, PLAIN_LINK
+from sms_agent.text.workspace import PLAIN_LINK
 
 REASONS = ("model", "report", "rule")
 MODEL, REPORT, RULE = range(3)
 
 FEWEST_MESSAGES = 10  # of each class, before the model's own opinion blocks anything
-_FEWEST_WORDS, _MOST_EVERYDAY_WORDS, _EVERYDAY_SHARE = 4, 5, 1 / 1000
-
-
-@kernel
-def _identifies_campaign(base: Array, features: Array, message: Record) -> bool:
-    """Whether a text is more than what anyone might write, such as "ok" or "I'll call you later"."""
-    if message.contacts or message.carries_code or message.words > _MOST_EVERYDAY_WORDS:
-        return True
-    if message.words < _FEWEST_WORDS:
-        return False
-    for number in range(message.first, message.last):
-        kind, in_ham = features[number] >> 32 & 255, base[slot_of(base, features[number]), HAM]
-        if kind == kinds.NUMBER or (kind == kinds.WORD and in_ham <= _EVERYDAY_SHARE * base[-1, HAM]):
-            return True
-    return False
 
 
 @inlined
-def _score(state: Record, features: Array, scratch: Record, message: Record) -> Score:
-    return score(state, features, scratch.weights, scratch, message)
-
-
-@inlined
-def _set_aside(
-    state: Record,
-    base: Array,
-    live: Array,
-    features: Array,
-    scratch: Record,
-    message: Record,
-    ham: int,
-    spam: int,
-) -> None:
-    """Weigh the message again, without so many labels of its wording."""
-    out = ham * state.label_weights[HAM], spam * state.label_weights[SPAM]
-    a = smoothing(state.alpha, live[-1, HAM] - out[HAM], live[-1, SPAM] - out[SPAM])
-    weigh_without(base, live, a, features, scratch.weights, message, out)
-
-
-@kernel
-def _consult_labels(
-    state: Record,
-    base: Array,
-    live: Array,
-    ledger: Array,
-    campaigns: Array,
-    features: Array,
-    scratch: Record,
-    message: Record,
-) -> tuple[int, bool]:
-    """For a message whose wording has been labelled: HAM or SPAM if the labels settle it, else -1.
-
-    In that case its weights are made again without the labels that must not count for it, and the second result
-    says whether any spam report was set aside.
-    """
-    label = label_in_force(ledger, message)
-    identifies = _identifies_campaign(base, features, message)
-    if label == HAM or (label == SPAM and identifies):
-        return label, False
-
-    any_ham, any_spam = labels_like(campaigns, message, False)
-    ham, spam = labels_like(campaigns, message, True)
-    if ham and not spam and not message.shared_host and message.words > 1:
-        return HAM, False
-
-    # Ham labels never vouch for other contacts, and reports of an imitation never count against the real notice.
-    ham_out = any_ham - ham if message.contacts else 0
-    spam_out = any_spam - spam if message.standing < ODD_LINK else 0
-    if spam and message.carries_code and message.standing < ODD_LINK:
-        _set_aside(state, base, live, features, scratch, message, ham_out, any_spam)
-        if message.standing <= NAMED_LINK or _score(state, features, scratch, message).probability < 0.5:
-            return -1, False  # one wrong report of a one-time code must not block the rest
-    own_link = not message.shared_host and message.standing != KNOWN_LINK
-    if spam and not ham and identifies and (message.words >= _FEWEST_WORDS or own_link):
-        return SPAM, False
-    _set_aside(state, base, live, features, scratch, message, ham_out, spam_out)
-    return -1, spam_out > 0 and message.standing > KNOWN_LINK
-
-
-@kernel
-def _unless_vouched_for(
-    state: Record, base: Array, live: Array, features: Array, scratch: Record, message: Record, found: Score
-) -> Score:
-    """What the base model blocks stays blocked until a ham label has had its links, however alike the wording."""
-    strangers = 0
-    for number in range(message.first, message.last):
-        if features[number] >> 32 & 255 == kinds.DOMAIN:
-            slot = slot_of(live, features[number])
-            strangers += live[slot, HAM] == base[slot, HAM]
-    if not strangers or min(base[-1, HAM], base[-1, SPAM]) < FEWEST_MESSAGES:
-        return found
-    a = smoothing(state.alpha, base[-1, HAM], base[-1, SPAM])
-    weigh(
-        base, a, features[message.first :], scratch.rows, scratch.base_weights[message.first : message.last]
-    )
-    before = score(state, features, scratch.base_weights, scratch, message)
-    return before if before.probability >= state.block_from else _score(state, features, scratch, message)
-
-
-@inlined
-def _judge(
-    state: Record,
-    base: Array,
-    live: Array,
-    ledger: Array,
-    campaigns: Array,
-    features: Array,
-    scratch: Record,
-    message: Record,
-) -> tuple[Score, int]:
+def _judge(context: Context, message: Record) -> tuple[Score, int]:
     """The score and the reason for it."""
-    label, imitated = -1, False
-    if state.labels and labels_like(campaigns, message, False) != (0, 0):
-        label, imitated = _consult_labels(state, base, live, ledger, campaigns, features, scratch, message)
-    found = _score(state, features, scratch, message)
+    state, base, live = context.state, context.base, context.live
+    label, imitated = UNSETTLED, False
+    if state.labels and labels_like(context.campaigns, message, False) != (0, 0):
+        label, imitated = consult_labels(context, message)
+    found = current_score(context, message)
     fewest = min(live[-1, HAM], live[-1, SPAM])
     if label == HAM or (label == SPAM and fewest):
         return Score(float(label), False, 0, message.tokens), REPORT
     if not fewest:
         return Score(0.5, True, 0, message.tokens), MODEL
 
-    if (
-        message.standing >= PLAIN_LINK
-        and live[-1, HAM] > base[-1, HAM]
-        and found.probability < state.block_from
-    ):
-        found = _unless_vouched_for(state, base, live, features, scratch, message, found)
+    if state.labels and min(base[-1, HAM], base[-1, SPAM]) >= FEWEST_MESSAGES:
+        blocked, stranger = found.probability >= state.block_from, message.standing >= PLAIN_LINK
+        if stranger and not blocked:
+            found = unless_vouched_for(context, message, found)
+        elif blocked and not stranger:
+            found = unless_guilty_by_wording(context, message, found)
     doubtful = (
         found.doubtful or fewest < FEWEST_MESSAGES or (imitated and found.probability < state.block_from)
     )
@@ -152,6 +54,7 @@ def decide(
     states: Array,
     base: Array,
     live: Array,
+    reported: Array,
     ledger: Array,
     campaigns: Array,
     rules: Array,
@@ -173,6 +76,7 @@ def decide(
     tokens on which the last message was scored.
     """
     state, scratch = states[0], scratches[0]
+    context = Context(state, base, live, reported, ledger, campaigns, features, scratch)
     total = messages[count - 1].last
     a = smoothing(state.alpha, live[-1, HAM], live[-1, SPAM])
     weigh(live, a, features, scratch.rows, scratch.weights[:total])
@@ -193,7 +97,7 @@ def decide(
             rule = sender_rule(rules, prefix_lengths, senders, sender, sender_at)
         if rule == NO_RULE and message.last_host > message.first_host:
             rule = link_rule(rules, hosts, message)
-        found, reason = _judge(state, base, live, ledger, campaigns, features, scratch, message)
+        found, reason = _judge(context, message)
         if rule:
             found, reason = Score(1.0 * (rule != ALLOW), False, 0, message.tokens), RULE
 

@@ -43,6 +43,7 @@ def scaled_shares(
 ) -> NDArray[np.float64]:
     """What each feature of a lone message added to the score of its tokens from `start` to `end`."""
     inside = np.array([in_python(in_passage)(feature, start, end) for feature in features.tolist()], np.bool_)
+    inside |= end - start == len(tokens_read("sorts"))
     return np.where(inside, shares.astype(float), 0) * in_python(length_scale)(inside.sum())
 
 

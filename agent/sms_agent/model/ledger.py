@@ -11,6 +11,7 @@ from sms_agent.model.table import claim, find, home
 from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.hashing import LOW32, chain, mix
 from sms_agent.text.instructions import prefetch, unsigned
+from sms_agent.text.workspace import PHONE_ONLY, PLAIN_LINK
 
 FORGET = 2
 LABELS = ("ham", "spam", "forget")
@@ -20,6 +21,8 @@ _CHECK, _TIMESTAMP, _PARTITION_AND_LABEL, _OFFSET = range(1, 5)
 LEDGER_WIDTH = 5
 # A campaign row: the key, then spam labels << 32 | ham labels.
 CAMPAIGN_WIDTH, CAMPAIGN_KEYS = 2, 4
+
+WITH_PHONE, WITH_STRANGER = range(2)  # the columns of `State.reported`
 
 UNSTAMPED = -2  # in place of a partition: the label overrides whatever stands
 
@@ -74,14 +77,29 @@ def labels_like(campaigns: Array, message: Record, with_contacts: bool) -> tuple
     return max(one & LOW32, other & LOW32), max(one >> 32, other >> 32)
 
 
+@inlined
+def contact_column(message: Record) -> int:
+    """Where in `State.reported` a report of this message is counted; -1 for nowhere."""
+    return int(message.standing >= PHONE_ONLY) + int(message.standing >= PLAIN_LINK) - 1
+
+
 @kernel
 def _count_label(
-    state: Record, live: Array, campaigns: Array, features: Array, message: Record, label: int, step: int
+    state: Record,
+    live: Array,
+    reported: Array,
+    campaigns: Array,
+    features: Array,
+    message: Record,
+    label: int,
+    step: int,
 ) -> int:
     """Put a label in force, or with a step of -1 take it out. Returns the campaign rows claimed."""
     if label not in (HAM, SPAM):
         return 0
     state.slots_in_use += count_message(live, features, message, label, step * state.label_weights[label])
+    if label == SPAM and contact_column(message) >= 0:
+        count_message(reported, features, message, contact_column(message), step)
     state.labels += step
     state.digest ^= mix(message.identity[1] ^ label)
     claimed = 0
@@ -97,6 +115,7 @@ def _count_label(
 def apply_labels(
     states: Array,
     live: Array,
+    reported: Array,
     ledger: Array,
     campaigns: Array,
     messages: Array,
@@ -108,12 +127,7 @@ def apply_labels(
     texts = keys = 0
     for number in range(len(stamps)):
         message = messages[number]
-        label, timestamp, partition, offset = (
-            stamps[number, 0],
-            stamps[number, 1],
-            stamps[number, 2],
-            stamps[number, 3],
-        )
+        label, timestamp, partition, offset = stamps[number]
         at = _ledger_row(ledger, message)
         old_partition, old = ledger[at, _PARTITION_AND_LABEL] >> 2, ledger[at, _PARTITION_AND_LABEL] & 3
         if ledger[at, 0] == 0:
@@ -132,6 +146,6 @@ def apply_labels(
         )
         ledger[at, _PARTITION_AND_LABEL] = partition << 2 | label
         if label != old:
-            _count_label(state, live, campaigns, features, message, old, -1)
-            keys += _count_label(state, live, campaigns, features, message, label, 1)
+            _count_label(state, live, reported, campaigns, features, message, old, -1)
+            keys += _count_label(state, live, reported, campaigns, features, message, label, 1)
     return texts, keys

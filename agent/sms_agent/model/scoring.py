@@ -22,7 +22,7 @@ SCRATCH = np.zeros(
     [
         ("rows", "i4", 2 * bayes.ROWS_AT_ONCE),
         ("weights", "f4", BATCH_FEATURES + MAX_FEATURES),
-        ("base_weights", "f4", BATCH_FEATURES + MAX_FEATURES),
+        ("other_weights", "f4", BATCH_FEATURES + MAX_FEATURES),
         ("shares", "f4", BATCH_FEATURES + MAX_FEATURES),
         ("by_token", "f4", MAX_TOKENS + 1),
     ],

@@ -109,6 +109,7 @@ class SpamFilter:
                 state.numbers,
                 state.base,
                 state.live,
+                state.reported,
                 state.ledger.rows,
                 state.campaigns.rows,
                 rules.table.rows,
@@ -154,17 +155,15 @@ class SpamFilter:
 
     def learn(self, text: str, label: Literal["ham", "spam"]) -> None:
         """A repeat changes nothing, and the opposite label replaces it."""
-        if label not in ("ham", "spam"):
-            raise LabelError(f'a label is "ham" or "spam", not {label!r:.20}')
-        self._apply([text], _UNSTAMPED[label])
+        self._apply([text], _UNSTAMPED[_code(label, LABELS[:FORGET])])
 
     def forget(self, text: str) -> None:
         """Take back a text's label, as if it had never been learned."""
-        self._apply([text], _UNSTAMPED["forget"])
+        self._apply([text], _UNSTAMPED[FORGET])
 
     def apply(self, labels: Sequence[Label]) -> None:
         """Learn stamped labels. The newest of each text wins, whatever the order of calls."""
-        stamps = np.array([(LABELS.index(label[1]), *label[2:]) for label in labels], np.int64)
+        stamps = np.array([(_code(label[1], LABELS), *label[2:]) for label in labels], np.int64)
         self._apply([label.text for label in labels], stamps)
 
     def _apply(self, texts: list[str], stamps: NDArray[np.int64]) -> None:
@@ -176,6 +175,7 @@ class SpamFilter:
                 new_texts, new_keys = apply_labels(
                     state.numbers,
                     state.live,
+                    state.reported,
                     state.ledger.rows,
                     state.campaigns.rows,
                     batch.messages,
@@ -255,8 +255,14 @@ class SpamFilter:
         return int(self.state.numbers["slots_in_use"][0])
 
 
-_UNSTAMPED = {name: np.array([[code, -1, UNSTAMPED, 0]], np.int64) for code, name in enumerate(LABELS)}
+_UNSTAMPED = [np.array([[code, -1, UNSTAMPED, 0]], np.int64) for code in range(len(LABELS))]
 _EXPLAIN_SCRATCH, _explaining = np.zeros(1, SCRATCH.dtype), threading.Lock()
+
+
+def _code(label: str, known: tuple[str, ...]) -> int:
+    if label not in known:
+        raise LabelError(f"a label is {' or '.join(map(repr, known))}, not {label!r:.20}")
+    return known.index(label)
 
 
 def _pack_senders(senders: list[str | None], count: int) -> tuple[bytes, int]:

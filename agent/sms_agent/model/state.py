@@ -32,14 +32,18 @@ NUMBERS = np.dtype(
 
 
 class State:
-    """`base` holds the trained counts and never changes; `live` is `base` plus the labels in force."""
+    """`base` holds the trained counts and never changes; `live` is `base` plus the labels in force.
+
+    `reported` counts some spam labels a second time: those with a phone number or a link to a named sender, and
+    those with a stranger's link.
+    """
 
     def __init__(
         self, settings: FeatureSettings, calibration: Calibration, base: NDArray[np.int32] | None = None
     ) -> None:
         self.settings, self.calibration = settings, calibration
         self.base = new_counts(settings.slots) if base is None else base
-        self.live = self.base.copy()
+        self.live, self.reported = self.base.copy(), new_counts(settings.slots)
         self.ledger, self.campaigns = Table(LEDGER_WIDTH), Table(CAMPAIGN_WIDTH)
         self.numbers = np.zeros(1, NUMBERS)
         for name, value in vars(calibration).items():
@@ -60,7 +64,11 @@ class State:
         """Put in force the labels of a model with the same settings. This one must have none."""
         counted = (other.live - other.base) // np.array(other.calibration.label_weights, np.int32)
         self.live = self.base + counted * np.array(self.calibration.label_weights, np.int32)
-        self.ledger, self.campaigns = other.ledger.copy(), other.campaigns.copy()
+        self.reported, self.ledger, self.campaigns = (
+            other.reported.copy(),
+            other.ledger.copy(),
+            other.campaigns.copy(),
+        )
         for name in ("labels", "digest"):
             self.numbers[name] = other.numbers[name]
         self.count_slots()

@@ -20,6 +20,9 @@ from sms_agent.model.table import Table
 from sms_agent.text import FeatureSettings
 
 FORMAT_VERSION = 1
+_COLUMNS = (
+    7  # the step to the next occupied slot; then two counts each of the base, the labels and the reports
+)
 _ROWS_AT_ONCE = 1 << 16
 _LONGEST_HEADER = 1 << 24
 
@@ -49,7 +52,7 @@ def save(path: Path, state: State, thresholds: Thresholds, notes: Mapping[str, A
     )
     slots = np.append(occupied(state.live), state.settings.slots)
     base = state.base[slots]
-    columns = (np.diff(slots, prepend=0), *base.T, *(state.live[slots] - base).T)
+    columns = (np.diff(slots, prepend=0), *base.T, *(state.live[slots] - base).T, *state.reported[slots].T)
     partial = path.parent / f".{path.name}.{secrets.token_hex(4)}.partial"
     try:
         with partial.open("xb") as file:
@@ -106,13 +109,15 @@ def load(path: Path) -> tuple[State, Thresholds, dict[str, Any]]:
 
 
 def _read_state(archive: zipfile.ZipFile, header: _Header) -> State:
-    longest = 5 * 4 * (header.settings.slots + 1)
-    columns = np.frombuffer(archive.open("counts").read(longest + 1), "<i4").reshape(5, -1)
-    slots, base, live = np.cumsum(columns[0]), columns[1:3].T, (columns[1:3] + columns[3:]).T
+    longest = 4 * _COLUMNS * (header.settings.slots + 1)
+    columns = np.frombuffer(archive.open("counts").read(longest + 1), "<i4").reshape(_COLUMNS, -1)
+    slots, base, live = np.cumsum(columns[0]), columns[1:3].T, (columns[1:3] + columns[3:5]).T
     if slots[-1] != header.settings.slots or columns.min() < 0 or (live > live[-1]).any():
         raise ValueError("its counts are impossible")
     state = State(header.settings, header.calibration, _spread(header.settings, slots, base))
     state.live[slots] = live
+    reported = columns[5:].any(axis=0)  # pages that are never written cost no memory
+    state.reported[slots[reported]] = columns[5:, reported].T
     state.count_slots()
     state.numbers["labels"], state.numbers["digest"] = header.labels, header.digest
     _read_table(archive, "ledger", state.ledger)
