@@ -1,0 +1,79 @@
+import json
+import os
+import zipfile
+
+import numpy as np
+import pytest
+
+from sms_agent.model import ModelFileError, SpamFilter, Thresholds
+from sms_agent.text import FeatureSettings
+from tests.agent.model.messages import CHAT, SCAM, missed
+
+
+@pytest.fixture
+def saved(tmp_path):
+    model = SpamFilter.empty(FeatureSettings(hash_bits=12))
+    model.learn(f"{SCAM} or call 08005550199", "spam")
+    model.save(tmp_path / "small.model")
+    return tmp_path / "small.model"
+
+
+def test_a_model_comes_back_whole(starter, tmp_path):
+    starter.learn(missed(), "spam")
+    starter.thresholds = Thresholds(0.95, 0.4)
+    starter.save(tmp_path / "model", notes={"offsets": [1, 2]})
+    loaded = SpamFilter.load(tmp_path / "model")
+    texts = [*CHAT, SCAM, missed("Brian")]
+    assert np.array_equal(loaded.classify(texts).probability, starter.classify(texts).probability)
+    assert (loaded.identity, loaded.thresholds) == (starter.identity, starter.thresholds)
+    assert loaded.notes == {"offsets": [1, 2]}
+    assert np.array_equal(loaded.state.reported, starter.state.reported)
+    loaded.forget(missed())
+    assert not loaded.state.reported.any()
+    assert np.array_equal(loaded.state.live, SpamFilter.starter().state.live)
+
+
+def test_the_file_holds_no_text(saved):
+    with zipfile.ZipFile(saved) as archive:
+        content = b"".join(map(archive.read, archive.namelist())).lower()
+    assert not any(piece in content for piece in (b"parcel", b"usps", b"5550199"))
+
+
+def test_damage_anywhere_is_refused_or_harmless(saved):
+    whole, counts = saved.read_bytes(), SpamFilter.load(saved).state.live
+    flipped = [whole[:at] + bytes([whole[at] ^ 0x41]) + whole[at + 1 :] for at in range(len(whole))]
+    refused = 0
+    for content in [*flipped, b"", whole[:-30], b"label,text\n"]:
+        saved.write_bytes(content)
+        try:
+            loaded = SpamFilter.load(saved)
+        except ModelFileError as error:
+            refused += "small.model is damaged, or is not a model file" in str(error)
+        else:
+            assert np.array_equal(loaded.state.live, counts)
+            assert (loaded.state.ledger.used, loaded.state.campaigns.used) == (1, 4)
+    assert refused > len(whole) / 2
+
+
+def test_a_newer_format_is_refused_by_name(tmp_path):
+    with zipfile.ZipFile(tmp_path / "future.model", "w") as archive:
+        archive.writestr("header.json", json.dumps({"format_version": 2, "settings": "unheard of"}))
+    with pytest.raises(ModelFileError, match=r"future.model has format version 2.*upgrade"):
+        SpamFilter.load(tmp_path / "future.model")
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(ModelFileError, match=r"absent.model: No such file"):
+        SpamFilter.load(tmp_path / "absent.model")
+
+
+def test_a_failed_write_leaves_the_old_file(saved, starter, monkeypatch):
+    def full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    before = saved.read_bytes()
+    monkeypatch.setattr(os, "fsync", full)
+    with pytest.raises(ModelFileError, match="No space left"):
+        starter.save(saved)
+    assert saved.read_bytes() == before
+    assert list(saved.parent.iterdir()) == [saved]

@@ -1,0 +1,41 @@
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+from numba.core import caching
+
+from sms_agent import SpamFilter
+from sms_agent.text.compiled import entry
+
+ROOT = Path(__file__).parents[3]
+
+
+def python(*arguments, **variables):
+    done = subprocess.run(
+        [sys.executable, *arguments], cwd=ROOT, env=os.environ | variables, capture_output=True, text=True
+    )
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+def test_any_text_is_safe_with_bounds_checks_on(tmp_path):
+    assert python("-m", "tests.agent.text.bounds", NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == ""
+
+
+def test_a_second_process_compiles_nothing():
+    SpamFilter.starter().classify(["warm"])
+    program = (
+        "from sms_agent import SpamFilter; from sms_agent.model.deciding import decide;"
+        "from sms_agent.text.extraction import extract; SpamFilter.starter().classify(['x']);"
+        "print([len(kernel.stats.cache_misses) for kernel in (extract, decide)])"
+    )
+    assert python("-c", program) == "[0, 0]\n"
+
+
+def test_code_still_runs_with_nowhere_to_cache_it(monkeypatch):
+    def refuse(self):
+        raise PermissionError
+
+    monkeypatch.setattr(caching._CacheLocator, "ensure_cache_path", refuse)
+    assert entry(lambda number: number + 1)(41) == 42

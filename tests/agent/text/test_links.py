@@ -1,0 +1,57 @@
+import pytest
+
+from sms_agent.text import workspace
+from sms_agent.text.reading import Reader, batch
+
+
+def domains(text):
+    Reader().read_one(text)
+    work = batch.workspace
+    links = work["links"][0, : work["link_count"][0]]
+    return [work["text"][0, link["name"] : link["host_end"]].tobytes().decode() for link in links]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("see https://www.example.co.uk/a?b=c.", ["example.co.uk"]),
+        ("see EXAMPLE.COM.Thanks", ["EXAMPLE.COM"]),
+        ("at a.b.example.com:8080/x and (second.org)", ["example.com", "second.org"]),
+        ("https://bank.com@elsewhere.top/", ["elsewhere.top"]),
+        ("http://203.0.113.9/x", ["203.0.113.9"]),
+        ("my.blogspot.com", ["my.blogspot.com"]),
+        ("write to me@example.org", ["example.org"]),
+        ("bonus at 88win.casino", ["88win.casino"]),
+        ("请访问example.cn领取", ["example.cn"]),
+        ("ok.so home.call me.Love you", []),
+        ("pay 1.50 by 3.4.2026 for B.Tech/MBA", []),
+    ],
+)
+def test_links_are_found_with_their_registered_domain(text, expected):
+    assert domains(text) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "standing"),
+    [
+        ("no way to answer", workspace.NO_CONTACT),
+        ("track at tools.usps.com/go", workspace.KNOWN_LINK),
+        ("see www.gov.uk/tax", workspace.KNOWN_LINK),
+        ("call 0800 123 4567", workspace.PHONE_ONLY),
+        ("Larkfield Dental: larkfielddental.com/book", workspace.NAMED_LINK),
+        ("Larkfield Dental: lrkfd.com/Xy7", workspace.NAMED_LINK),
+        ("see meadowlane.com/menu", workspace.PLAIN_LINK),
+        ("see bit.ly/Xy7", workspace.SHORT_LINK),
+        ("see meadowlane.com/Xy7Qa", workspace.ODD_LINK),
+        ("see sites.google.com/view/a", workspace.ODD_LINK),
+        ("see usps-parcels.com", workspace.RISKY_LINK),
+        ("see usps.com.meadowlane.com", workspace.RISKY_LINK),
+        ("see secure-meadow.com", workspace.RISKY_LINK),
+        ("see meadowlane.top", workspace.RISKY_LINK),
+        ("see p\u0430ypal.com", workspace.RISKY_LINK),
+        ("see paypal.com and http://203.0.113.9", workspace.RISKY_LINK),
+    ],
+)
+def test_a_message_has_the_standing_of_its_worst_contact(text, standing):
+    Reader().read_one(text)
+    assert batch.messages["standing"][0] == standing
