@@ -33,6 +33,7 @@ class Proxy:
         self._flowing.set()
         self._trap = None
         self.trapped = threading.Event()
+        self.swallowed = None  # a type of request that hangs its connection up instead of arriving
         _in_background(self._accept)
 
     def __enter__(self):
@@ -86,6 +87,8 @@ class Proxy:
 
     def _relay_request(self, request, broker):
         self._flowing.wait()
+        if _type(request) == self.swallowed:
+            raise ConnectionError
         trap = self._trap
         if trap and trap[0] == _type(request):
             self._trap = None

@@ -5,7 +5,7 @@ import time
 from collections import Counter
 from dataclasses import dataclass
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 
 @dataclass(frozen=True)
@@ -72,9 +72,10 @@ def committed(bootstrap, topic, patience=60):
                 if not record.error():
                     deadline = time.monotonic() + patience
                     yield record
-                elif record.error().code() == KafkaError._PARTITION_EOF:
-                    if record.offset() >= ends.get(record.partition(), 0):
-                        ends.pop(record.partition(), None)
+                elif record.error().code() != KafkaError._PARTITION_EOF:
+                    raise KafkaException(record.error())
+                elif record.offset() >= ends.get(record.partition(), 0):
+                    ends.pop(record.partition(), None)
 
 
 def high_watermarks(bootstrap, partitions):

@@ -25,6 +25,7 @@ _RESERVED = {
     "request.required.acks",
     "transactional.id",
 }
+_LOGIN_REFUSED = ("authentication failed", "unsupported sasl mechanism", "unsupportedsaslmechanism")
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ def connection_failure(connection: Connection, complaint: str) -> BusError:
         return BusError(f"the TLS certificate of {where} is not trusted; check --ssl-ca-file ({complaint})")
     if "alert" in said and ("certificate" in said or "unknown ca" in said):
         return BusError(f"{where} refused this client's TLS certificate; check --ssl-cert-file ({complaint})")
-    if "sasl" in said and any(sign in said for sign in ("authentication failed", "invalid", "unsupported")):
+    if any(sign in said for sign in _LOGIN_REFUSED):
         return BusError(
             f"SASL authentication with {where} failed; "
             f"check the user name, the password and --sasl-mechanism ({complaint})"

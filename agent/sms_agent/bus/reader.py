@@ -3,8 +3,10 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Source
+from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Partition, Record, Source
 from sms_agent.bus.topics import existing
+
+_PATIENCE = 30.0
 
 
 class Reader(Source):
@@ -36,7 +38,7 @@ class Reader(Source):
         self.positions.update(batch.positions)
         return batch
 
-    def catch_up(self, patience: float = 30.0) -> Iterator[Batch]:
+    def catch_up(self, patience: float = _PATIENCE) -> Iterator[Batch]:
         """Batches until it has caught up; `Interrupted` after `patience` seconds without progress."""
         deadline = time.monotonic() + patience
         while not self.caught_up:
@@ -53,3 +55,19 @@ class Reader(Source):
 
     def close(self) -> None:
         self._source.close()
+
+
+def record_at(client: Client, partition: Partition, offset: int) -> Record | None:
+    """The committed record at that offset, if there still is one."""
+    if (
+        not client.first_offsets([partition])[partition]
+        <= offset
+        < client.end_offsets([partition])[partition]
+    ):
+        return None
+    deadline = time.monotonic() + _PATIENCE
+    with client.source({partition: offset}, strict=True) as source:
+        while not (batch := source.poll(1, 0.1)).positions:
+            if time.monotonic() > deadline:
+                raise Interrupted(f"could not read {partition.topic}:{partition.number}:{offset}")
+    return next((record for record in batch if record.offset == offset), None)

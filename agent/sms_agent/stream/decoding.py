@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from sms_agent.stream.formats import Format, Paths, sender_text
-from sms_agent.stream.parsing import MAX_NESTING, Unreadable
+from sms_agent.stream.parsing import MAX_NESTING, Unreadable, is_utf8
 from sms_agent.text import MAX_TEXT_LENGTH
 
 _ABSENT = msgspec.Raw()
@@ -123,16 +123,9 @@ def _suspects(documents: list[bytes]) -> Iterable[int]:
     openings = np.flatnonzero(np.frombuffer(joined, np.uint8) | 0x20 == ord("{"))  # "[" too
     opened = np.diff(np.searchsorted(openings, np.cumsum(lengths + 1)), prepend=0)
     rows: list[int] = np.flatnonzero((lengths > MAX_TEXT_LENGTH) | (opened > MAX_NESTING)).tolist()
-    if not _is_utf8(joined):
-        rows += [row for row, document in enumerate(documents) if not _is_utf8(document)]
+    if not is_utf8(joined):
+        rows += [row for row, document in enumerate(documents) if not is_utf8(document)]
     return rows
-
-
-def _is_utf8(data: bytes) -> bool:
-    try:
-        return data.isascii() or bool(data.decode())
-    except UnicodeDecodeError:
-        return False
 
 
 def _are_separate(paths: Paths) -> bool:

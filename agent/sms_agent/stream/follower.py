@@ -5,6 +5,7 @@ from typing import Any
 
 from sms_agent.bus import Batch, Client, Interrupted, Partition, Reader
 from sms_agent.bus.port import Closing, TopicInfo
+from sms_agent.bus.reader import record_at
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.formats import Format
@@ -33,10 +34,11 @@ class Follower(Closing):
         self.topic = TopicInfo(saved.get("id", ""), ())
         self.positions = {Partition(self._name, int(n)): at for n, at in saved.get("positions", {}).items()}
         self.expired: int = saved.get("expired", 0)
+        self._landmark: list[int] = saved.get("landmark", [])  # a label's partition, offset and timestamp
         self.replaced = saved.get("topic", self._name) != self._name
         """Whether the topic has turned out not to be the one that the model's labels came from."""
         if self.replaced:
-            self.positions, self.expired = {}, 0
+            self._start_over()
         self._open()
 
     @property
@@ -69,7 +71,7 @@ class Follower(Closing):
         """To be saved with the model, so that a follower of that file starts from here."""
         positions = {str(partition.number): offset for partition, offset in self.positions.items()}
         place = {"topic": self._name, "id": self.topic.id, "positions": positions, "expired": self.expired}
-        return {"feedback": place}
+        return {"feedback": place | {"landmark": self._landmark}}
 
     def close(self) -> None:
         """A later `step` connects again, and finds any new partitions."""
@@ -80,10 +82,9 @@ class Follower(Closing):
     def _open(self) -> Reader:
         reader = Reader(self._client, [self._name], start=self.positions)
         topic = reader.topics[self._name]
-        past_the_end = any(offset > reader.ends.get(p, -1) for p, offset in self.positions.items())
-        if self.positions and (past_the_end or topic.id != self.topic.id):
+        if self.positions and not self._is_the_same_topic(reader):
             reader.close()
-            self.positions, self.expired, self.replaced = {}, 0, True
+            self._start_over()
             return self._open()
         self.expired += sum(max(0, first - self.positions.get(p, 0)) for p, first in reader.first.items())
         if self.expired:
@@ -96,12 +97,29 @@ class Follower(Closing):
         self.topic, self.positions, self._reader = topic, dict(reader.positions), reader
         return reader
 
+    def _is_the_same_topic(self, reader: Reader) -> bool:
+        if reader.topics[self._name].id != self.topic.id:
+            return False
+        if any(offset > reader.ends.get(partition, -1) for partition, offset in self.positions.items()):
+            return False
+        if self.topic.id or not self._landmark:
+            return True
+        # On a broker without topic ids, the last label applied must still be where it was.
+        number, offset, timestamp = self._landmark
+        partition = Partition(self._name, number)
+        record = record_at(self._client, partition, offset)
+        return record.timestamp == timestamp if record else offset < reader.first[partition]
+
+    def _start_over(self) -> None:
+        self.positions, self.expired, self._landmark, self.replaced = {}, 0, [], True
+
     def _apply(self, batch: Batch, live: bool) -> None:
         # A bad record is passed over here. The one agent that the group gives it to makes it a dead letter.
         if labels := labels_in(batch, self._format):
             if live:
                 self._remember_verdicts(labels)
             self.model.apply(labels)
+            self._landmark = [labels[-1].partition, labels[-1].offset, labels[-1].timestamp]
         # Only now, and in one step: other threads take these positions to mean "applied".
         self.positions = self.positions | dict(batch.positions)
 

@@ -37,16 +37,23 @@ def decode_json(document: bytes, max_nesting: int = MAX_NESTING + 1) -> Any:
     """Parse JSON in which an emoji may have been cut in half. A decision nests one deeper than a message."""
     if _nests_deeper(document, max_nesting):
         raise Unreadable("too_deep", f"nested deeper than {max_nesting} levels")
+    if not is_utf8(document):
+        raise Unreadable("encoding", "not UTF-8")
     try:
         try:
             return msgspec.json.decode(document)
         except msgspec.DecodeError:
             mended = _LONE_SURROGATE.sub(lambda match: rb"\ufffd" if match[1] else match[0], document)
             return msgspec.json.decode(mended)
-    except UnicodeDecodeError:
-        raise Unreadable("encoding", "not UTF-8") from None
     except msgspec.DecodeError as error:
         raise Unreadable("not_json", str(error)) from None
+
+
+def is_utf8(data: bytes) -> bool:
+    try:
+        return data.isascii() or bool(data.decode())
+    except UnicodeDecodeError:
+        return False
 
 
 def unframed(value: bytes) -> bytes:

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from sms_agent.bus import Batch, Client, Interrupted, Membership, Partition, Reader, Record, partitions_of
+from sms_agent.bus.reader import record_at
 from sms_agent.bus.topics import record_limit
 from sms_agent.settings import Delivery, Topics
 from sms_agent.stream import dead_letters
@@ -78,16 +79,5 @@ class Replay:
     def _original(self, record: Record, origin: Origin) -> Letter | None:
         if origin.whole:
             return dead_letters.opened(record)
-        partition = origin.partition
-        first, end = (
-            ask([partition])[partition] for ask in (self._client.first_offsets, self._client.end_offsets)
-        )
-        if not first <= origin.offset < end:
-            return None
-        deadline = time.monotonic() + _PATIENCE
-        with self._client.source({partition: origin.offset}, strict=True) as source:
-            while not (batch := source.poll(1, 0.1)).positions:
-                if time.monotonic() > deadline:
-                    raise Interrupted(f"could not read {partition.topic}:{partition.number}:{origin.offset}")
-        found = next((r for r in batch if r.offset == origin.offset), None)
+        found = record_at(self._client, origin.partition, origin.offset)
         return found and Letter(found.key, found.value, found.headers)

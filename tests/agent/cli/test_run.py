@@ -44,7 +44,7 @@ def test_it_makes_its_topics_survives_bad_records_and_leaves_in_good_order(conne
         assert (letter.key, letter.value, dict(letter.headers)["sms-cause"]) == (
             b"\x83",
             b"\x83",
-            b"not_json",
+            b"encoding",
         )
 
         wait_for(lambda: agent.metric("sms_skipped_records_total") == 1)

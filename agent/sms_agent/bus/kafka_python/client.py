@@ -39,11 +39,12 @@ class KafkaPythonClient(Client):
     def __init__(self, connection: Connection) -> None:
         self._configs = Configs(connection)
         self._timeout = connection.connect_timeout
+        # It retries a wrong password or certificate until its time is up, so the first attempt is short.
+        first = min(1.5, self._timeout / 2)
         try:
-            # It retries a wrong certificate until its time is up, so the first attempt is short.
-            self._admin = self._connect(self._timeout / 4)
+            self._admin = self._connect(first)
         except Interrupted:
-            self._admin = self._connect(self._timeout * 3 / 4)
+            self._admin = self._connect(self._timeout - first)
 
     def describe(self, topics: Sequence[str]) -> dict[str, TopicInfo]:
         found = {}
@@ -107,12 +108,17 @@ class KafkaPythonClient(Client):
         close_quietly(self._admin.close)
 
     def _connect(self, seconds: float) -> Any:
-        complaints.latest = ""
+        complaints.recent.clear()
         config = self._configs.admin() | {"bootstrap_timeout_ms": seconds * 1000}
         try:
             return KafkaAdminClient(**config)
         except errors.KafkaError as error:
-            raise connection_failure(self._configs.connection, complaints.latest or str(error)) from None
+            said = list(complaints.recent) or [str(error)]
+        # It loses a broker's refusal if that arrives together with the end of the connection.
+        if self._configs.connection.sasl_username and sum("socket disconnected" in c for c in said) > 1:
+            said.append("authentication failed, it seems: the broker hangs up during every login")
+        failures = [connection_failure(self._configs.connection, complaint) for complaint in said]
+        raise next((f for f in failures if not isinstance(f, Interrupted)), failures[0])
 
     def _offsets(self, partitions: Sequence[Partition], which: Any, stable: bool) -> dict[Partition, int]:
         wanted = {TopicPartition(*partition): which for partition in partitions}

@@ -2,6 +2,8 @@
 
 import contextlib
 import logging
+import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -21,10 +23,9 @@ def failure(error: BaseException, doing: str) -> BusError:
         return BusError(f"kafka-python refuses a setting or a --client-property: {error}")
     if isinstance(error, errors.IncompatibleBrokerVersion):
         return refusals.failure(refusals.UNSUPPORTED, doing, str(error))
-    # A failed transaction wraps the broker's error in one of its own.
-    wrapped = [error, error.__cause__, *error.args]
-    code = next((e.errno for e in wrapped if isinstance(e, errors.BrokerResponseError)), None)
-    return refusals.failure(code, doing, str(error)[:300])
+    # From the text, since a failed transaction keeps nothing else of the broker's error.
+    code = re.search(r"\[Error (\d+)\]", str(error))
+    return refusals.failure(int(code[1]) if code else None, doing, str(error)[:300])
 
 
 @contextlib.contextmanager
@@ -44,15 +45,17 @@ def bounded(seconds: float, doing: str, call: Callable[[], T]) -> T:
 class _Complaints(logging.Handler):
     """kafka-python reports why it cannot connect only to its log, and there at every attempt."""
 
-    latest = ""
+    def __init__(self) -> None:
+        super().__init__(logging.WARNING)
+        self.recent: deque[str] = deque(maxlen=50)
 
     def emit(self, record: logging.LogRecord) -> None:
         message = record.getMessage()
         log.debug("kafka-python: %s", message)
         if message.startswith(("Connection failed", "Bootstrap connection")):
-            self.latest = message.partition("failed: ")[2]
+            self.recent.append(message.partition("failed: ")[2])
 
 
-complaints = _Complaints(logging.WARNING)
+complaints = _Complaints()
 logging.getLogger("kafka").addHandler(complaints)
 logging.getLogger("kafka").propagate = False

@@ -1,0 +1,52 @@
+"""The short cut for whole batches must agree with reading each record by itself."""
+
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sms_agent.settings import Layout
+from sms_agent.stream.decoding import BatchDecoder
+from sms_agent.stream.formats import Format, Unreadable
+from tests.agent.stream.test_formats import READABLE, UNREADABLE
+
+CASES = [*READABLE.values(), *UNREADABLE.values()]
+LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
+NAMES = st.sampled_from(["id", "sender", "text", "data", "x"])
+DOCUMENTS = st.dictionaries(
+    NAMES, st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=4)
+).map(lambda message: json.dumps({"text": "hi"} | message).encode())
+DAMAGED = st.builds(
+    lambda value, at, junk: value[:at] + junk + value[at:],
+    DOCUMENTS,
+    st.integers(0, 30),
+    st.binary(max_size=2),
+)
+VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | DAMAGED, min_size=1, max_size=8)
+
+
+def assert_agrees(layout, values):
+    format = Format(layout)
+    inbound = BatchDecoder(format).read(values, with_senders=True)
+    assert inbound.null == [row for row, value in enumerate(values) if value is None]
+    for row in set(range(len(values))) - set(inbound.null):
+        try:
+            expected = format.read(values[row])
+        except Unreadable as refusal:
+            expected = refusal.cause
+        if row in inbound.unreadable:
+            assert inbound.unreadable[row].cause == expected
+        else:
+            identity = json.loads(bytes(inbound.ids[row]) or b"null")
+            assert (inbound.documents[row], (identity, inbound.senders[row], inbound.texts[row])) == expected
+
+
+@pytest.mark.parametrize("layout", dict.fromkeys(case[0] for case in CASES))
+def test_every_known_case_in_one_batch(layout):
+    assert_agrees(layout, [None, *(case[1] for case in CASES)])
+
+
+@given(VALUES, st.sampled_from([Layout(), Layout(text_field="data.text", id_field="data.id")]))
+def test_any_records(values, layout):
+    assert_agrees(layout, values)

@@ -1,0 +1,130 @@
+import json
+from urllib.parse import urlencode
+
+import pytest
+
+from sms_agent.options import SettingsError
+from sms_agent.settings import Layout
+from sms_agent.stream.formats import Format, Unreadable
+from sms_agent.stream.parsing import MAX_NESTING
+from sms_agent.text import MAX_TEXT_LENGTH
+
+REGISTRY = b"\0\0\0\0\x07"
+UCS2 = "你好".encode("utf-16-be").hex()
+
+
+def as_json(**message):
+    return json.dumps(message).encode()
+
+
+def nested(depth):
+    return b'{"text":"hi","x":' + b"[" * (depth - 1) + b"]" * (depth - 1) + b"}"
+
+
+READABLE = {
+    "plain": (Layout(), as_json(id="a", sender="Bank", text="hi"), ("a", "Bank", "hi")),
+    "numbers": (Layout(), as_json(id=2**70, sender=4477, text="hi"), (2**70, "4477", "hi")),
+    "nulls": (Layout(), as_json(id=None, sender=None, text=""), (None, None, "")),
+    "odd sender": (Layout(), as_json(id="", sender={"name": "x"}, text="hi"), (None, None, "hi")),
+    "byte-order mark": (Layout(), b"\xef\xbb\xbf" + as_json(text="hi"), (None, None, "hi")),
+    "schema registry": (Layout(), REGISTRY + as_json(text="hi"), (None, None, "hi")),
+    "half an emoji": (Layout(), as_json(text="😀 \\ud83d \ud83d"), (None, None, "😀 \\ud83d \ufffd")),
+    "deepest": (Layout(), nested(MAX_NESTING), (None, None, "hi")),
+    "brackets in text": (Layout(), as_json(text='"' + "[" * 500), (None, None, '"' + "[" * 500)),
+    "longest": (Layout(), as_json(text="é" * MAX_TEXT_LENGTH), (None, None, "é" * MAX_TEXT_LENGTH)),
+    "dotted paths": (
+        Layout(text_field="sms.body", id_field="sms.meta.ref", sender_field="from"),
+        as_json(sms={"body": "hi", "meta": {"ref": 5}}, **{"from": "me"}),
+        (5, "me", "hi"),
+    ),
+    "absent parent": (Layout(id_field="meta.ref"), as_json(text="hi"), (None, None, "hi")),
+    "list index": (Layout(text_field="parts.1"), as_json(parts=["a", "b"]), (None, None, "b")),
+    "id is the sender": (Layout(id_field="sender"), as_json(sender="me", text="hi"), ("me", "me", "hi")),
+    "raw text": (Layout("text", encoding="utf-16"), "Привет".encode("utf-16"), (None, None, "Привет")),
+    "raw text like JSON": (Layout("text"), b'{"text": 1}', (None, None, '{"text": 1}')),
+    "twilio webhook": (
+        Layout("twilio"),
+        as_json(MessageSid="SM1", From="+1", Body="hi"),
+        ("SM1", "+1", "hi"),
+    ),
+    "twilio form": (
+        Layout("twilio"),
+        urlencode({"MessageSid": "SM1", "From": "+1", "Body": "a & é"}).encode(),
+        ("SM1", "+1", "a & é"),
+    ),
+    "twilio event": (
+        Layout("twilio"),
+        as_json(id="EZ1", data={"messageSid": "SM1", "from": "+1", "body": "hi"}),
+        ("SM1", "+1", "hi"),
+    ),
+    "jasmin": (
+        Layout("jasmin"),
+        as_json(id="j", content="hi", coding=0, **{"from": "33"}),
+        ("j", "33", "hi"),
+    ),
+    "jasmin UCS-2": (
+        Layout("jasmin"),
+        as_json(content="O`Y}", coding="8", binary=UCS2),
+        (None, None, "你好"),
+    ),
+    "jasmin form": (
+        Layout("jasmin"),
+        b"content=%FF%60&coding=%08&binary=" + UCS2.encode(),
+        (None, None, "你好"),
+    ),
+}
+UNREADABLE = {
+    "empty": (Layout(), b"", "not_json"),
+    "raw text": (Layout(), b"hello", "not_json"),
+    "two objects": (Layout(), b'{"text":"a"},{"text":"b"}', "not_json"),
+    "NaN": (Layout(), b'{"text":"a","x":NaN}', "not_json"),
+    "avro": (Layout(), REGISTRY + b"\x04hi", "not_json"),
+    "latin-1 text": (Layout(), b'{"text":"caf\xe9"}', "encoding"),
+    "latin-1 elsewhere": (Layout(), b'{"text":"hi","city":"N\xeemes"}', "encoding"),
+    "not an object": (Layout(), b'["hi"]', "no_text"),
+    "numeric text": (Layout(), as_json(text=5), "no_text"),
+    "too long": (Layout(), as_json(text="a" * (MAX_TEXT_LENGTH + 1)), "too_long"),
+    "just too deep": (Layout(), nested(MAX_NESTING + 1), "too_deep"),
+    "far too deep": (Layout(), nested(200_000), "too_deep"),
+    "raw bytes": (Layout("text"), b"\x83", "encoding"),
+    "jasmin bad hex": (Layout("jasmin"), as_json(content="", coding=8, binary="zz"), "encoding"),
+}
+
+
+@pytest.mark.parametrize(("layout", "value", "fields"), READABLE.values(), ids=READABLE)
+def test_fields_are_found(layout, value, fields):
+    document, found = Format(layout).read(value)
+    assert found == fields
+    assert isinstance(json.loads(document), dict)
+
+
+@pytest.mark.parametrize(("layout", "value", "cause"), UNREADABLE.values(), ids=UNREADABLE)
+def test_what_cannot_be_read_has_a_cause(layout, value, cause):
+    with pytest.raises(Unreadable) as refusal:
+        Format(layout).read(value)
+    assert refusal.value.cause == cause
+
+
+def test_avro_is_named_with_its_schema():
+    with pytest.raises(Unreadable, match=r"schema 7\) around Avro"):
+        Format(Layout()).read(REGISTRY + b"\x04hi")
+
+
+def test_the_fields_that_were_seen_are_named_but_never_a_number_or_a_sentence():
+    with pytest.raises(Unreadable) as refusal:
+        Format(Layout()).read(as_json(sms={"body": "hi", "+447700900123": 1}, to=["x"], **{"call me": 1}))
+    assert refusal.value.fields == ("sms.body", "to.0")
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        Layout(encoding="latin-1"),
+        Layout("text", encoding="rot13"),
+        Layout("text", text_field="body"),
+        Layout(text_field="a..b"),
+    ],
+)
+def test_a_layout_that_makes_no_sense_is_refused(layout):
+    with pytest.raises(SettingsError):
+        Format(layout)

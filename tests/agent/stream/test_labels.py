@@ -1,0 +1,38 @@
+import json
+
+import pytest
+
+from sms_agent.settings import Layout
+from sms_agent.stream.formats import Format, Unreadable
+from sms_agent.stream.labels import decode_label, encode_label
+
+PLAIN = Format(Layout())
+
+
+def test_a_label_and_a_message_with_half_an_emoji_have_the_same_text():
+    text = "😀 see you \ud83d"
+    _, fields = PLAIN.read(json.dumps({"text": text}).encode())
+    assert decode_label(encode_label(text, "spam"), PLAIN) == (fields.text, "spam", None)
+
+
+def test_a_decision_with_a_label_added_is_read_in_the_inbound_format():
+    decision = {"verdict": "spam", "message": {"Body": "hi"}, "label": "Ham"}
+    assert decode_label(json.dumps(decision).encode(), Format(Layout("twilio"))) == ("hi", "ham", "spam")
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        [],
+        "spam",
+        {"text": "hi"},
+        {"text": "hi", "label": ["spam"]},
+        {"label": "ham"},
+        {"text": "a" * 50_000, "label": "ham"},
+    ],
+    ids=range(6),
+)
+def test_anything_else_is_a_bad_label(record):
+    with pytest.raises(Unreadable) as refusal:
+        decode_label(json.dumps(record).encode(), PLAIN)
+    assert refusal.value.cause == "bad_label"
