@@ -3,9 +3,8 @@
 from sms_agent.model.bayes import weigh
 from sms_agent.model.counts import HAM, SPAM
 from sms_agent.model.ledger import expect, labels_like
-from sms_agent.model.rules import ALLOW, NO_RULE, expect_hosts, link_rule, sender_rule
+from sms_agent.model.rules import ALLOW, NO_RULE, link_rule, sender_rule
 from sms_agent.model.safeguards import (
-    UNSETTLED,
     Context,
     consult_labels,
     current_score,
@@ -27,16 +26,16 @@ FEWEST_MESSAGES = 10  # of each class, before the model's own opinion blocks any
 def _judge(context: Context, message: Record) -> tuple[Score, int]:
     """The score and the reason for it."""
     state, base, live = context.state, context.base, context.live
-    label, imitated = UNSETTLED, False
-    if state.labels and labels_like(context.campaigns, message, False) != (0, 0):
-        label, imitated = consult_labels(context, message)
-    found = current_score(context, message)
-    fewest = min(live[-1, HAM], live[-1, SPAM])
-    if label == HAM or (label == SPAM and fewest):
-        return Score(float(label), False, 0, message.tokens), REPORT
+    fewest, imitated = min(live[-1, HAM], live[-1, SPAM]), False
+    alike = labels_like(context.campaigns, message, False) if state.labels else (0, 0)
+    if alike[HAM] | alike[SPAM]:
+        label, imitated = consult_labels(context, message, alike)
+        if label == HAM or (label == SPAM and fewest):
+            return Score(float(label), False, 0, message.tokens), REPORT
     if not fewest:
         return Score(0.5, True, 0, message.tokens), MODEL
 
+    found = current_score(context, message)
     if state.labels and min(base[-1, HAM], base[-1, SPAM]) >= FEWEST_MESSAGES:
         blocked, stranger = found.probability >= state.block_from, message.standing >= PLAIN_LINK
         if stranger and not blocked:
@@ -58,6 +57,7 @@ def decide(
     ledger: Array,
     campaigns: Array,
     rules: Array,
+    sieve: Array,
     prefix_lengths: int,
     senders: Array,
     sender_at: int,
@@ -84,26 +84,29 @@ def decide(
     for number in range(total):
         unseen += scratch.weights[number] == 0
 
-    found = Score(0.0, False, 0, 0)
+    found, reason = Score(0.0, False, 0, 0), MODEL
     for number in range(count):
-        message, upcoming = messages[number], messages[min(number + 4, count - 1)]
-        expect(campaigns, upcoming)
-        expect_hosts(rules, hosts, upcoming)
+        message, upcoming = messages[number], messages[min(number + 8, count - 1)]
+        if state.labels:
+            expect(campaigns, upcoming)
 
         rule = NO_RULE
         if sender_at:
             sender, sender_at = next_string(senders, sender_at)
             sender_at = max(sender, sender_at)  # None takes one byte
-            rule = sender_rule(rules, prefix_lengths, senders, sender, sender_at)
+            rule = sender_rule(rules, sieve, prefix_lengths, senders, sender, sender_at)
         if rule == NO_RULE and message.last_host > message.first_host:
-            rule = link_rule(rules, hosts, message)
-        found, reason = _judge(context, message)
+            rule = link_rule(rules, sieve, hosts, message)
         if rule:
             found, reason = Score(1.0 * (rule != ALLOW), False, 0, message.tokens), RULE
+        else:
+            found, reason = _judge(context, message)
 
         spam = found.probability >= state.block_from and not found.doubtful
         probabilities[first + number] = found.probability
         flags[0, first + number] = spam
         flags[1, first + number] = not spam and (found.doubtful or found.probability >= state.unsure_from)
         flags[2, first + number] = reason
+    if reason != MODEL or not min(live[-1, HAM], live[-1, SPAM]):  # the model's view, for `explain`
+        found = current_score(context, messages[count - 1])
     return total, unseen, sender_at, found.start, found.end

@@ -64,17 +64,17 @@ def _campaign_key(message: Record, which: int, with_contacts: bool) -> int:
 
 @inlined
 def expect(campaigns: Array, message: Record) -> None:
-    """Start loading what `labels_like` will read."""
-    for which in range(2):
-        prefetch(campaigns, home(campaigns, message.wording[which]))
+    """Start loading the rows that settle most messages."""
+    for number in range(CAMPAIGN_KEYS - 1):
+        prefetch(campaigns, home(campaigns, _campaign_key(message, number & 1, number > 1)))
 
 
 @inlined
 def labels_like(campaigns: Array, message: Record, with_contacts: bool) -> tuple[int, int]:
     """How many ham and spam labels have this wording, and if asked these links and numbers too."""
-    one = campaigns[find(campaigns, _campaign_key(message, 0, with_contacts)), 1]
-    other = campaigns[find(campaigns, _campaign_key(message, 1, with_contacts)), 1]
-    return max(one & LOW32, other & LOW32), max(one >> 32, other >> 32)
+    both = campaigns[find(campaigns, _campaign_key(message, 0, with_contacts)), 1]
+    both = both or campaigns[find(campaigns, _campaign_key(message, 1, with_contacts)), 1]
+    return both & LOW32, both >> 32
 
 
 @inlined

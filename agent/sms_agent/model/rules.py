@@ -12,11 +12,11 @@ import msgspec
 import numpy as np
 
 from sms_agent.errors import SmsFilterError
-from sms_agent.model.table import Table, claim, find, home
+from sms_agent.model.table import Table, claim, find
 from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.extraction import END_OF_FORGED_HOST, END_OF_HOST, next_string
 from sms_agent.text.hashing import chain, mix
-from sms_agent.text.instructions import prefetch, signed, unsigned
+from sms_agent.text.instructions import signed, unsigned
 from sms_agent.text.knowledge import DOMAIN_SEED
 from sms_agent.text.reading import pack
 
@@ -67,6 +67,11 @@ class Rules:
             where = f"{name}.domains"
             keys = [_domain_key(where, number, domain) for number, domain in enumerate(side.domains, 1)]
             self._add(where, np.array(keys, np.int64), np.zeros(len(keys), np.int64), action)
+        # A bit for each key. It fits the processor's cache where the table does not, and most senders have no rule.
+        sieve = np.zeros(8 * len(self.table.rows), np.bool_)
+        for part in self.table.parts():
+            sieve[part[:, 0] >> 32 & len(sieve) - 1] = True
+        self.sieve = np.packbits(sieve, bitorder="little")
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
@@ -151,35 +156,35 @@ def _insert(rows: Array, keys: Array, actions: Array) -> tuple[int, int]:
     return added, -1
 
 
+@inlined
+def _look_up(rows: Array, sieve: Array, key: int) -> int:
+    passes = sieve[unsigned(key >> 35 & len(sieve) - 1)] >> (key >> 32 & 7) & 1
+    return int(rows[find(rows, key), 1]) if passes else NO_RULE
+
+
 @kernel
-def sender_rule(rows: Array, prefix_lengths: int, packed: Array, start: int, end: int) -> int:
+def sender_rule(rows: Array, sieve: Array, prefix_lengths: int, packed: Array, start: int, end: int) -> int:
     key, length, rule, local_rule = 1, 0, NO_RULE, NO_RULE
     for place in range(start, end):
         letter = _FOLDED[packed[unsigned(place)]]
         if letter:
             key, length = chain(key, letter), length + 1
             if length <= LONGEST_SENDER and prefix_lengths >> length & 1:
-                found = rows[find(rows, _sender_key(key, True)), 1]
+                found = _look_up(rows, sieve, _sender_key(key, True))
                 rule = found or rule
                 local_rule = found if 0 < found < _INTERNATIONAL else local_rule
-    exact = rows[find(rows, _sender_key(key, False)), 1]
+    exact = _look_up(rows, sieve, _sender_key(key, False))
     return int(exact or (rule if length >= _SHORTEST_INTERNATIONAL else local_rule)) & (ALLOW | BLOCK)
 
 
-@inlined
-def expect_hosts(rows: Array, hosts: Array, message: Record) -> None:
-    for number in range(message.first_host, message.last_host):
-        prefetch(rows, home(rows, hosts[number]))
-
-
 @kernel
-def link_rule(rows: Array, hosts: Array, message: Record) -> int:
+def link_rule(rows: Array, sieve: Array, hosts: Array, message: Record) -> int:
     """One blocked link blocks. Allowing takes every link, or a scam could add a trusted one."""
     rule = found = NO_RULE
     for number in range(message.first_host, message.last_host):
         key = hosts[number]
         if key not in (END_OF_HOST, END_OF_FORGED_HOST):
-            found = found or rows[find(rows, key), 1]
+            found = found or _look_up(rows, sieve, key)
             continue
         if found == BLOCK:
             return BLOCK

@@ -32,7 +32,7 @@ def current_score(context: Context, message: Record) -> Score:
     return score(context.state, context.features, context.scratch.weights, context.scratch, message)
 
 
-@kernel
+@inlined
 def _identifies_campaign(base: Array, features: Array, message: Record) -> bool:
     """Whether a text is more than what anyone might write, such as "ok" or "I'll call you later"."""
     if message.contacts or message.carries_code or message.words > _MOST_EVERYDAY_WORDS:
@@ -46,7 +46,7 @@ def _identifies_campaign(base: Array, features: Array, message: Record) -> bool:
     return False
 
 
-@inlined
+@kernel
 def _set_aside(context: Context, message: Record, ham: int, spam: int) -> None:
     """Weigh the message again, without so many labels of its wording."""
     state, live = context.state, context.live
@@ -55,33 +55,33 @@ def _set_aside(context: Context, message: Record, ham: int, spam: int) -> None:
     weigh_without(context.base, live, a, context.features, context.scratch.weights, message, out)
 
 
-@kernel
-def consult_labels(context: Context, message: Record) -> tuple[int, bool]:
+@inlined
+def consult_labels(context: Context, message: Record, alike: tuple[int, int]) -> tuple[int, bool]:
     """For a message whose wording has been labelled: HAM or SPAM if the labels settle it, else UNSETTLED.
 
     In that case its weights are made again without the labels that must not count for it, and the second result
     says whether it may be a reported campaign under a new link or number.
     """
-    label = label_in_force(context.ledger, message)
-    identifies = _identifies_campaign(context.base, context.features, message)
-    if label == HAM or (label == SPAM and identifies):
-        return label, False
-
-    any_ham, any_spam = labels_like(context.campaigns, message, False)
     ham, spam = labels_like(context.campaigns, message, True)
     if ham and not spam and not message.shared_host and message.words > 1:
         return HAM, False
+    identifies = spam > 0 and _identifies_campaign(context.base, context.features, message)
+    own_link = not message.shared_host and message.standing != KNOWN_LINK
+    variant = identifies and not ham and (message.words >= _FEWEST_WORDS or own_link)
+    may_be_code = message.carries_code and message.standing < ODD_LINK
+    if variant and not may_be_code:
+        return SPAM, False
+    label = label_in_force(context.ledger, message) if ham or spam else UNSETTLED
+    if label == HAM or (label == SPAM and identifies):
+        return label, False
 
     # Ham labels never vouch for other contacts, and reports of an imitation never count against the real notice.
-    ham_out = any_ham - ham if message.contacts else 0
-    spam_out = any_spam - spam if message.standing < ODD_LINK else 0
-    if spam and message.carries_code and message.standing < ODD_LINK:
-        _set_aside(context, message, ham_out, any_spam)
-        if message.standing <= NAMED_LINK or current_score(context, message).probability < 0.5:
-            return UNSETTLED, False  # one wrong report of a one-time code must not block the rest
-    own_link = not message.shared_host and message.standing != KNOWN_LINK
-    if spam and not ham and identifies and (message.words >= _FEWEST_WORDS or own_link):
-        return SPAM, False
+    ham_out = max(alike[HAM] - ham, 0) if message.contacts else 0
+    spam_out = max(alike[SPAM] - spam, 0) if message.standing < ODD_LINK else 0
+    if spam and may_be_code:  # one wrong report of a one-time code must not block the rest
+        _set_aside(context, message, ham_out, spam_out + spam)
+        suspect = message.standing > NAMED_LINK and current_score(context, message).probability >= 0.5
+        return SPAM if variant and suspect else UNSETTLED, False
     if ham_out or spam_out:
         _set_aside(context, message, ham_out, spam_out)
     return UNSETTLED, spam_out > 0 and message.standing > KNOWN_LINK

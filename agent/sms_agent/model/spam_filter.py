@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import mmh3
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -113,6 +114,7 @@ class SpamFilter:
                 state.ledger.rows,
                 state.campaigns.rows,
                 rules.table.rows,
+                rules.sieve,
                 rules.prefix_lengths,
                 packed_senders,
                 sender_at,
@@ -256,6 +258,7 @@ class SpamFilter:
 
 
 _UNSTAMPED = [np.array([[code, -1, UNSTAMPED, 0]], np.int64) for code in range(len(LABELS))]
+_SENDERS = list[str | None]
 _EXPLAIN_SCRATCH, _explaining = np.zeros(1, SCRATCH.dtype), threading.Lock()
 
 
@@ -268,6 +271,8 @@ def _code(label: str, known: tuple[str, ...]) -> int:
 def _pack_senders(senders: list[str | None], count: int) -> tuple[bytes, int]:
     if len(senders) != count:
         raise ValueError(f"got {len(senders)} senders for {count} texts")
-    if not set(map(type, senders)) <= {str, type(None)}:
+    try:
+        msgspec.convert(senders, _SENDERS)
+    except msgspec.ValidationError:  # numbers, mostly
         senders = [None if sender is None else str(sender) for sender in senders]
     return pack(senders)

@@ -5,14 +5,15 @@ import numpy as np
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, wide
 from sms_agent.text.hashing import LOW32, hash128, mix
-from sms_agent.text.instructions import add, load8, unsigned
+from sms_agent.text.instructions import add, load8, population, unsigned
 from sms_agent.text.knowledge import CODE_WORD
+from sms_agent.text.lanes import WIDTH, load_halves, squeeze, store_halves
 from sms_agent.text.link_features import describe_link, host_key, is_forged
 from sms_agent.text.links import label_start
 from sms_agent.text.normalising import normalise
 from sms_agent.text.scanning import scan
 from sms_agent.text.settings import MAX_TEXT_LENGTH
-from sms_agent.text.token_features import add_openings_and_pairs, add_tokens
+from sms_agent.text.token_features import add_token_features
 from sms_agent.text.workspace import (
     BATCH_FEATURES,
     CAPITAL_WORD,
@@ -61,9 +62,11 @@ def _too_long(packed: Array, start: int, end: int) -> bool:
 
 @kernel
 def _joined_roles(work: Record) -> int:
+    """Whether the message has a BRAND, and a CODE_WORD."""
     roles = 0
     for number in range(work.token_count):
-        roles |= role_of(work, number)
+        if work.has_role[unsigned(work.hashes[number] & len(work.has_role) - 1)]:
+            roles |= role_of(work, number)
     return roles
 
 
@@ -119,15 +122,19 @@ def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int) -> i
         for at in range(len(work.seen)):
             work.seen[at] = 0
     epoch = work.epoch << 32
-    for number in range(work.feature_count):
-        feature = work.found[unsigned(number)]
-        key = epoch | feature & slot_mask
-        at = key & (size - 1)
-        while unsigned((work.seen[unsigned(at)] ^ key) - 1) < unsigned(LOW32):  # this epoch, another slot
-            at = (at + 1) & (size - 1)
-        features[unsigned(out)] = feature
-        out += work.seen[unsigned(at)] != key
-        work.seen[unsigned(at)] = key
+    count = work.feature_count
+    for start in range(0, count, WIDTH):
+        fresh = 0
+        for lane in range(min(WIDTH, count - start)):
+            key = epoch | work.found[unsigned(start + lane)] & slot_mask
+            at = key & (size - 1)
+            while unsigned((work.seen[unsigned(at)] ^ key) - 1) < unsigned(LOW32):  # this epoch, another slot
+                at = (at + 1) & (size - 1)
+            fresh |= (work.seen[unsigned(at)] != key) << lane
+            work.seen[unsigned(at)] = key
+        hashes, described = load_halves(work.found, start)
+        store_halves(features, out, squeeze(hashes, fresh), squeeze(described, fresh))
+        out += population(fresh)
     return out
 
 
@@ -215,8 +222,7 @@ def extract(
 
         normalise(work, packed, start, at)
         scan(work)
-        words, shouted = add_tokens(work)
-        add_openings_and_pairs(work)
+        words, shouted = add_token_features(work)
         roles = _joined_roles(work) if work.link_count or (work.has_code and wanted & WANT_KEYS) else 0
         for number in range(work.link_count):
             describe_link(work, work.links[number], roles)

@@ -88,6 +88,10 @@ def tables() -> dict[str, NDArray[np.generic]]:
     ):
         _mark(roles, names, WORD_SEED, flag)
 
+    # Spares most words a look-up when a whole message is searched for brands and talk of codes.
+    has_role = np.zeros(1 << 13, np.uint8)
+    has_role[[hashed % len(has_role) for hashed, role in roles.items() if role & (CODE_WORD | BRAND)]] = True
+
     domains: dict[int, int] = defaultdict(int, arrays.pop("suffixes").tolist())
     for names, flag in (
         (links["ordinary_suffixes"], ORDINARY),
@@ -113,4 +117,5 @@ def tables() -> dict[str, NDArray[np.generic]]:
         "roles": _table(roles, 4),
         "domains": _table(domains),
         "openings": openings,
+        "has_role": has_role,
     }

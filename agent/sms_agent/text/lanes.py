@@ -9,11 +9,12 @@ import operator
 from collections.abc import Callable
 from typing import Any, TypeAlias
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from sms_agent.text.compiled import Array
+from sms_agent.text.compiled import Array, inlined
 from sms_agent.text.instructions import I32, I64, call, pointer_to, spread
 
 Lanes: TypeAlias = Any
@@ -141,6 +142,14 @@ def _pick(_: Any, table: Any, indexes: Any) -> Any:
     return table(table, indexes), build
 
 
+def _bits(_: Any, mask: Any) -> Any:
+    def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        holds = builder.icmp_signed("<", arguments[0], _vector(_WHOLES)(None))
+        return builder.zext(builder.bitcast(holds, ir.IntType(WIDTH)), I64)
+
+    return types.int64(mask), build
+
+
 def _total(_: Any, lanes: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         if not lanes.real:
@@ -165,3 +174,14 @@ store_halves: Callable[[Array, int, Lanes, Lanes], None] = intrinsic(_store_halv
 where: Callable[[Lanes, Lanes, Any], Lanes] = intrinsic(_where)
 pick: Callable[[Lanes, Lanes], Lanes] = intrinsic(_pick)  # table[index] in each lane
 total: Callable[[Lanes], Any] = intrinsic(_total)
+bits: Callable[[Lanes], int] = intrinsic(_bits)  # a comparison's result, a bit for each lane
+
+_CHOSEN_FIRST = (
+    np.argsort(~np.arange(1 << WIDTH)[:, None] >> np.arange(WIDTH) & 1, stable=True).astype("i4").ravel()
+)
+
+
+@inlined
+def squeeze(lanes: Lanes, chosen: int) -> Lanes:
+    """Move to the front the lanes whose bits are set."""
+    return pick(lanes, load(_CHOSEN_FIRST, chosen * WIDTH))

@@ -31,6 +31,7 @@ from sms_agent.text.workspace import (
     byte,
     class_at,
     emit,
+    put_spelled,
     run_end,
 )
 
@@ -69,20 +70,26 @@ def _scan_window(work: Record, base: int) -> int:
     filled = ~(matching(work.text, base, 0, ord(" ")) | equal(work.text, base, 0x7F))
     starts = filled & ~(letter & letter << 1) & ~(sign & sign << 1)
     lasts = ~(letter & shift_right(letter, 1)) & ~(sign & shift_right(sign, 1))
+    count, done = work.token_count, WINDOW  # the count stays in a register while tokens are plain
     while starts:
         offset = trailing_zeros(starts)
         length = trailing_zeros(lasts >> offset) + 1
         if trailing_zeros(care >> offset) >= length:
-            add_spelled(work, base + offset, base + offset + length, base + offset, length)
-            starts &= starts - 1
+            put_spelled(work, count, base + offset, base + offset + length, base + offset, length)
+            count, starts = count + 1, starts & starts - 1
             continue
         if offset and offset + length > _SURVEYED:
-            return base + offset
-        done = _read_with_care(work, base + offset) - base
-        if done >= _SURVEYED:
-            return base + done
-        starts = (starts | filled & 1 << done) & -1 << done
-    return base + WINDOW
+            done = offset
+            break
+        work.token_count = count
+        end = _read_with_care(work, base + offset) - base
+        count = work.token_count
+        if end >= _SURVEYED:
+            done = end
+            break
+        starts = (starts | filled & 1 << end) & -1 << end
+    work.token_count = count
+    return base + done
 
 
 @inlined

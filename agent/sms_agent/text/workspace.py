@@ -41,7 +41,7 @@ SPARE = (
 LONGEST_SPELLING = 240
 BATCH_MESSAGES, BATCH_FEATURES = 256, 1 << 14
 
-_TOKEN_ARRAYS = dict.fromkeys(("starts", "ends", "sizes", "sorts"), "i4") | {
+_TOKEN_ARRAYS = dict.fromkeys(("starts", "ends", "sizes", "sorts", "paired_tokens"), "i4") | {
     "hashes": "u4",
     "paired": "u4",
     "fronts": "i8",
@@ -139,8 +139,9 @@ def run_end(work: Record, at: int, classes: int) -> int:
 
 @inlined
 def emit(work: Record, token: int, kind: int, hashed: int) -> None:
-    work.found[unsigned(work.feature_count)] = token << 40 | kind << 32 | hashed
-    work.feature_count += 1
+    at = work.feature_count
+    work.found[unsigned(at)] = token << 40 | kind << 32 | hashed
+    work.feature_count = at + 1
 
 
 @inlined
@@ -150,27 +151,30 @@ def emit_fact(work: Record, token: int, kind: int, value: int) -> None:
 
 
 @inlined
-def _add_span(work: Record, start: int, end: int, size: int) -> int:
-    token = unsigned(work.token_count)
-    work.starts[token], work.ends[token], work.sizes[token] = start, end, size
-    work.token_count += 1
-    return token
+def add_token(work: Record, start: int, end: int, sort: int, hashed: int) -> int:
+    number: int = work.token_count
+    token = unsigned(number)
+    work.starts[token], work.ends[token], work.sizes[token] = start, end, 0
+    work.sorts[token], work.hashes[token] = sort, hashed
+    work.token_count = number + 1
+    return number
 
 
 @inlined
-def add_token(work: Record, start: int, end: int, sort: int, hashed: int) -> int:
-    token = _add_span(work, start, end, 0)
-    work.sorts[token], work.hashes[token] = sort, hashed
-    return wide(token)
+def put_spelled(work: Record, number: int, start: int, end: int, spelled: int, size: int) -> None:
+    """Set a token to the word or punctuation at `start:end` that is spelled at `spelled`, mostly the same place."""
+    token, front, back = unsigned(number), load8(work.text, spelled), load8(work.text, spelled + 8)
+    work.starts[token], work.ends[token], work.sizes[token] = start, end, size
+    work.fronts[token], work.backs[token] = front, back
+    if size >= SPELLED_BYTES:
+        work.hashes[token] = hash_span(work.text, spelled, spelled + size, knowledge.WORD_SEED)
 
 
 @inlined
 def add_spelled(work: Record, start: int, end: int, spelled: int, size: int) -> None:
-    """Add the word or punctuation that stands at `start:end` and is spelled at `spelled`, mostly the same place."""
-    token = _add_span(work, start, end, size)
-    work.fronts[token], work.backs[token] = load8(work.text, spelled), load8(work.text, spelled + 8)
-    if size >= SPELLED_BYTES:
-        work.hashes[token] = hash_span(work.text, spelled, spelled + size, knowledge.WORD_SEED)
+    number = work.token_count
+    put_spelled(work, number, start, end, spelled, size)
+    work.token_count = number + 1
 
 
 @inlined
