@@ -33,7 +33,9 @@ def librdkafka_loop(bootstrap, topics, group, handle):
     common = {"bootstrap.servers": bootstrap, "socket.nagle.disable": True}
     reading = {"group.id": group, "enable.auto.commit": False, "auto.offset.reset": "earliest"}
     consumer = Consumer(common | reading | FETCHING)
-    producer = Producer(common | {"transactional.id": group, "partitioner": "murmur2_random"})
+    producer = Producer(
+        common | {"transactional.id": group, "partitioner": "murmur2_random", "linger.ms": 20}
+    )
     producer.init_transactions()
     consumer.subscribe(list(topics.inbound))
     gc.disable()

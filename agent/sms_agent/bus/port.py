@@ -190,9 +190,28 @@ class Member(Source):
     assignment: frozenset[Partition] | None = None
     """The partitions held as of the last poll; None until the group has settled."""
 
-    @abstractmethod
+    _writer: Writer
+    _writing: Writing
+
     def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
         """Write the outputs and move the group to `positions`: all or nothing, under exactly-once."""
+        transactional = self._writing.transactional_id is not None
+        # Offsets go first. A member that has lost its partitions is refused before it writes anything, and
+        # while the last transaction is still closing, clients retry this step sooner than they would a write.
+        if transactional:
+            self._add_to_transaction(positions, note)
+        for outgoing in outputs:
+            self._writer.write(outgoing)
+        self._writer.flush()
+        if not transactional:
+            self._commit_alone(positions, note)
+
+    @abstractmethod
+    def _add_to_transaction(self, positions: Offsets, note: str) -> None:
+        """With the generation that read them, so that the broker can tell a member that was dropped."""
+
+    @abstractmethod
+    def _commit_alone(self, positions: Offsets, note: str) -> None: ...
 
 
 class Client(Closing):

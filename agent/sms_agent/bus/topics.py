@@ -58,10 +58,12 @@ def lag(client: Client, group: str, partitions: Sequence[Partition]) -> dict[Par
     if not partitions:
         return {}
     ends = client.end_offsets(partitions, stable=True)
-    done = client.first_offsets(partitions)
-    for partition, committed in client.committed(group, partitions).items():
-        done[partition] = max(done[partition], committed.offset)
-    return {partition: max(0, ends[partition] - done[partition]) for partition in partitions}
+    done = {
+        partition: committed.offset for partition, committed in client.committed(group, partitions).items()
+    }
+    if behind := [partition for partition in partitions if done.get(partition, 0) < ends[partition]]:
+        done |= {p: max(first, done.get(p, 0)) for p, first in client.first_offsets(behind).items()}
+    return {partition: max(0, ends[partition] - done.get(partition, 0)) for partition in partitions}
 
 
 def record_limit(client: Client, topics: Sequence[str]) -> int:

@@ -15,7 +15,7 @@ from sms_agent.stream.recording import Recorder
 
 log = logging.getLogger(__name__)
 
-_IDLE_SECONDS = 0.1
+_IDLE_SECONDS = 0.15
 _PAUSE_AFTER_FAILURE = 0.25
 
 

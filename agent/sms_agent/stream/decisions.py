@@ -3,14 +3,21 @@
 from collections.abc import Sequence
 from itertools import repeat
 
-import msgspec
 import numpy as np
 
 from sms_agent.model import REASONS, Verdicts
 
 ENVELOPE_BYTES = 200  # more than a decision adds to its id and its message
 
-_OPENINGS = np.array([b',"verdict":"%b","spam_probability":' % v for v in (b"ham", b"spam")], object)
+# A probability has six decimals. Looking up two groups of three is quicker than formatting a float.
+_UP_TO_THOUSANDTHS = np.array(
+    [
+        [b',"verdict":"%b","spam_probability":%.3f' % (verdict, n / 1000) for n in range(1001)]
+        for verdict in (b"ham", b"spam")
+    ],
+    object,
+)
+_MILLIONTHS = np.array([b"%03d" % n for n in range(1000)], object)
 
 
 def encode_decisions(
@@ -24,12 +31,13 @@ def encode_decisions(
         ],
         object,
     )
-    probabilities = msgspec.json.encode(verdicts.probability.round(6).tolist())[1:-1].split(b",")
+    # Rounded down, so that a message which passed never shows the threshold that blocks.
+    thousandths, millionths = np.divmod((verdicts.probability * 1e6).astype(np.int32), 1000)
     pieces = zip(
         repeat(b'{"id":'),
         ids,
-        _OPENINGS[verdicts.spam.view(np.uint8)].tolist(),
-        probabilities,
+        _UP_TO_THOUSANDTHS[verdicts.spam.view(np.uint8), thousandths].tolist(),
+        _MILLIONTHS[millionths].tolist(),
         closings[verdicts.reason_code * 2 + verdicts.unsure].tolist(),
         documents,
         repeat(b"}"),

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import compress
+from itertools import compress, filterfalse
 from operator import attrgetter
 from typing import Any
 
@@ -45,13 +45,15 @@ class BatchDecoder:
         self._format = format
         self._paths = format.paths[0]
         # Jasmin's text depends on another field, and raw text is not JSON.
-        direct = format.layout.format in ("json", "twilio") and _are_separate(self._paths)
-        self._shape = _shape(self._paths._asdict()) if direct else None
-        self._decode = msgspec.json.Decoder(self._shape).decode if self._shape else None
+        self._direct = format.layout.format in ("json", "twilio") and _are_separate(self._paths)
+        if self._direct:
+            wanted = {"id": self._paths.id, "text": self._paths.text}
+            self._without_senders = msgspec.json.Decoder(_shape(wanted))
+            self._with_senders = msgspec.json.Decoder(_shape(wanted | {"sender": self._paths.sender}))
 
     def read(self, values: Sequence[bytes | None], with_senders: bool) -> Inbound:
         unusual: Iterable[int]
-        if self._decode:
+        if self._direct:
             inbound, unusual = self._read_directly(values, with_senders)
         else:
             count = len(values)
@@ -63,7 +65,7 @@ class BatchDecoder:
 
     def _read_directly(self, values: Sequence[bytes | None], with_senders: bool) -> tuple[Inbound, list[int]]:
         documents: list[Any] = list(values) if all(values) else [value or b"" for value in values]
-        parsed, failed = self._parse_each(documents)
+        parsed, failed = _parse_each(self._with_senders if with_senders else self._without_senders, documents)
         ids, texts = self._column(parsed, "id"), self._column(parsed, "text")
         if _NO_ID[1] in ids or _NO_ID[2] in ids:
             ids = [b"" if identity in _NO_ID else identity for identity in ids]
@@ -71,19 +73,6 @@ class BatchDecoder:
         if senders and int in set(map(type, senders)):
             senders = list(map(sender_text, senders))
         return Inbound(documents, ids, texts, senders), sorted({*failed, *_suspects(documents)})
-
-    def _parse_each(self, documents: list[bytes]) -> tuple[list[Any], list[int]]:
-        assert self._decode
-        parsed: list[Any] = []
-        failed = []
-        attempts = map(self._decode, documents)
-        while len(parsed) < len(documents):
-            try:
-                parsed.extend(attempts)  # keeps what came before an error, and resumes after it
-            except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-                failed.append(len(parsed))
-                parsed.append(_FILLER)
-        return parsed, failed
 
     def _column(self, parsed: list[Any], role: str) -> list[Any]:
         parents = getattr(self._paths, role).split(".")[:-1]
@@ -116,6 +105,19 @@ class _Filler:
 _FILLER = _Filler()
 
 
+def _parse_each(decoder: msgspec.json.Decoder[Any], documents: list[bytes]) -> tuple[list[Any], list[int]]:
+    parsed: list[Any] = []
+    failed = []
+    attempts = map(decoder.decode, documents)
+    while len(parsed) < len(documents):
+        try:
+            parsed.extend(attempts)  # keeps what came before an error, and resumes after it
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            failed.append(len(parsed))
+            parsed.append(_FILLER)
+    return parsed, failed
+
+
 def _suspects(documents: list[bytes]) -> Iterable[int]:
     """Rows that may be too long, too deep or not UTF-8: msgspec checks none of that in fields it skips."""
     lengths = np.fromiter(map(len, documents), np.int64, len(documents))
@@ -123,7 +125,8 @@ def _suspects(documents: list[bytes]) -> Iterable[int]:
     openings = np.flatnonzero(np.frombuffer(joined, np.uint8) | 0x20 == ord("{"))  # "[" too
     opened = np.diff(np.searchsorted(openings, np.cumsum(lengths + 1)), prepend=0)
     rows: list[int] = np.flatnonzero((lengths > MAX_TEXT_LENGTH) | (opened > MAX_NESTING)).tolist()
-    if not is_utf8(joined):
+    beyond_ascii = list(filterfalse(bytes.isascii, documents))
+    if not is_utf8(b"\n".join(beyond_ascii)):
         rows += [row for row, document in enumerate(documents) if not is_utf8(document)]
     return rows
 

@@ -51,7 +51,7 @@ class Configs:
             "max_request_size": writing.record_bytes,
             "batch_size": min(256 << 10, writing.record_bytes),
             "linger_ms": 20,  # a flush does not wait for it
-            "retry_backoff_ms": 10,
+            "retry_backoff_ms": 5,  # most retries only wait for the last transaction to close
             "allow_auto_create_topics": False,
             "metrics_enabled": False,
         }
@@ -69,7 +69,7 @@ class Configs:
             "partition_assignment_strategy": (RangePartitionAssignor,),
             "session_timeout_ms": int(membership.delivery.session_timeout * 1000),
             "max_poll_interval_ms": int(membership.poll_interval * 1000),
-            "heartbeat_interval_ms": 500,
+            "heartbeat_interval_ms": min(1000, int(membership.delivery.session_timeout * 300)),
             "metadata_max_age_ms": 30_000,
         }
         return self._consumer(config)
@@ -80,6 +80,7 @@ class Configs:
             "enable_auto_commit": False,
             "allow_auto_create_topics": False,
             "fetch_max_bytes": 4 << 20,  # bounds memory under a backlog
+            "fetch_max_wait_ms": 1000,
             "metrics_enabled": False,
         }
         return self._for("consumer", reading | config)

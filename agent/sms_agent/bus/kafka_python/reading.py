@@ -19,7 +19,6 @@ from sms_agent.bus.port import (
     Member,
     Membership,
     Offsets,
-    Outgoing,
     Partition,
     Record,
     Source,
@@ -101,6 +100,8 @@ class KafkaPythonSource(_Consuming):
 
 
 class KafkaPythonMember(_Consuming, Member):
+    _writer: KafkaPythonWriter
+
     def __init__(self, configs: Configs, membership: Membership) -> None:
         self._writing = membership.writing
         self._writer = KafkaPythonWriter(configs, self._writing)
@@ -116,21 +117,16 @@ class KafkaPythonMember(_Consuming, Member):
         # A join that completes between two polls is thrown away, and the group rebalances again.
         return super().poll(limit, max(timeout, 0.5) if self.assignment is None else max(timeout, 0.005))
 
-    def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
-        note += "\0"  # as librdkafka writes it; its Python binding reads on until it finds one
-        offsets = {TopicPartition(*p): OffsetAndMetadata(offset, note, -1) for p, offset in positions.items()}
-        for outgoing in outputs:
-            self._writer.write(outgoing)
-        if self._writing.transactional_id:
-            self._writer.commit_with(offsets, self._generation)
-        else:
-            self._writer.flush()
-            with translated("committing"):
-                self._consumer.commit(offsets, timeout_ms=self._writing.timeout * 1000)
-
     def close(self) -> None:
         self._writer.close()
         super().close()
+
+    def _add_to_transaction(self, positions: Offsets, note: str) -> None:
+        self._writer.add_offsets(_offsets(positions, note), self._generation)
+
+    def _commit_alone(self, positions: Offsets, note: str) -> None:
+        with translated("committing"):
+            self._consumer.commit(_offsets(positions, note), timeout_ms=self._writing.timeout * 1000)
 
     def _batch(self, records: list[Any]) -> Batch:
         generation = self._consumer.group_metadata()
@@ -155,3 +151,8 @@ class KafkaPythonMember(_Consuming, Member):
             timeout = self._writing.timeout * 1000
             if kept is not None and self._consumer.committed(partition, timeout_ms=timeout) != kept:
                 raise Interrupted("another member read on while this one was out of the group")
+
+
+def _offsets(positions: Offsets, note: str) -> dict[Any, Any]:
+    note += "\0"  # as librdkafka writes it; its Python binding reads on until it finds one
+    return {TopicPartition(*p): OffsetAndMetadata(offset, note, -1) for p, offset in positions.items()}

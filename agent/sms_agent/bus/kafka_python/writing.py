@@ -46,20 +46,18 @@ class KafkaPythonWriter(Writer):
                 if len(self._unsent) >= _MOST_UNSENT_RECORDS or self._unsent_bytes >= _MOST_UNSENT_BYTES:
                     self._drain()
 
-    def commit_with(self, offsets: dict[Any, Any], group_metadata: object) -> None:
-        def commit() -> None:
+    def add_offsets(self, offsets: dict[Any, Any], group_metadata: object) -> None:
+        send = self._producer.send_offsets_to_transaction
+        with translated("committing"):
             self._begin()
-            self._producer.send_offsets_to_transaction(offsets, group_metadata)
-            self._commit()
-
-        bounded(self._timeout, "committing", commit)
+        bounded(self._timeout, "committing", lambda: send(offsets, group_metadata))
 
     def flush(self) -> None:
+        with translated("writing"):
+            self._drain()
         if self._in_transaction:
-            bounded(self._timeout, "committing", self._commit)
-        else:
-            with translated("writing"):
-                self._drain()
+            bounded(self._timeout, "committing", self._producer.commit_transaction)
+            self._in_transaction = False
 
     def close(self) -> None:
         if self._in_transaction:
@@ -71,11 +69,6 @@ class KafkaPythonWriter(Writer):
         if self._transactional and not self._in_transaction:
             self._producer.begin_transaction()
             self._in_transaction = True
-
-    def _commit(self) -> None:
-        self._drain()
-        self._producer.commit_transaction()
-        self._in_transaction = False
 
     def _drain(self) -> None:
         self._producer.flush(self._timeout)

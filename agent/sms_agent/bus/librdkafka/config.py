@@ -40,6 +40,8 @@ class Configs:
     def producer(self, writing: Writing) -> Config:
         config: Config = {
             "enable.idempotence": True,
+            "linger.ms": 20,  # a flush or a commit does not wait for it
+            "retry.backoff.ms": 1,  # it doubles; most retries only wait for the last transaction to close
             "partitioner": "murmur2_random",  # as Java and kafka-python place keys
             "message.max.bytes": writing.record_bytes,
             "message.timeout.ms": int(writing.timeout * 1000),

@@ -1,6 +1,7 @@
 """Reads records with librdkafka, alone or as a member of a group."""
 
 from collections.abc import Sequence
+from functools import partial
 from operator import itemgetter
 from typing import Any, Self, cast
 
@@ -17,7 +18,6 @@ from sms_agent.bus.port import (
     Member,
     Membership,
     Offsets,
-    Outgoing,
     Partition,
     Record,
     Source,
@@ -125,6 +125,8 @@ class LibrdkafkaSource(_Consuming):
 
 
 class LibrdkafkaMember(_Consuming, Member):
+    _writer: LibrdkafkaWriter
+
     def __init__(self, configs: Configs, membership: Membership) -> None:
         self._writing = membership.writing
         self._writer = LibrdkafkaWriter(configs, self._writing)
@@ -132,23 +134,18 @@ class LibrdkafkaMember(_Consuming, Member):
         self._generation: object = None
         self._consumer.subscribe(list(membership.topics), on_assign=self._assigned, on_revoke=self._revoked)
 
-    def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
-        offsets = [TopicPartition(*partition, offset, note) for partition, offset in positions.items()]
-        for outgoing in outputs:
-            self._writer.write(outgoing)
-        if self._writing.transactional_id:
-            self._writer.commit_with(offsets, self._generation)
-        else:
-            self._writer.flush()
-            within(self._writing.timeout, "committing", lambda: self._commit_offsets(offsets))
-
     def close(self) -> None:
         self._writer.close()
         super().close()
 
-    def _commit_offsets(self, offsets: list[TopicPartition]) -> None:
+    def _add_to_transaction(self, positions: Offsets, note: str) -> None:
+        self._writer.add_offsets(_offsets(positions, note), self._generation)
+
+    def _commit_alone(self, positions: Offsets, note: str) -> None:
+        commit = partial(self._consumer.commit, offsets=_offsets(positions, note), asynchronous=False)
         with translated("committing"):
-            for result in self._consumer.commit(offsets=offsets, asynchronous=False):
+            results: list[TopicPartition] = within(self._writing.timeout, "committing", commit)
+            for result in results:
                 if result.error:
                     raise failure(result.error, "committing")
 
@@ -171,3 +168,7 @@ class LibrdkafkaMember(_Consuming, Member):
             raise Interrupted("the group rebalanced in the middle of a batch")
         # Every partition was taken back. Their next holders start from the last commit.
         return []
+
+
+def _offsets(positions: Offsets, note: str) -> list[TopicPartition]:
+    return [TopicPartition(*partition, offset, note) for partition, offset in positions.items()]

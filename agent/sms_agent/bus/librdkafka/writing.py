@@ -45,20 +45,19 @@ class LibrdkafkaWriter(Writer):
                 except BufferError:
                     self._drain()
 
-    def commit_with(self, offsets: list[TopicPartition], group_metadata: object) -> None:
-        def commit() -> None:
-            self._begin()
-            self._producer.send_offsets_to_transaction(offsets, group_metadata, self._timeout)
-            self._commit()
-
-        # Sending offsets can outlast its own timeout for ever if the connection is cut meanwhile.
+    def add_offsets(self, offsets: list[TopicPartition], group_metadata: object) -> None:
+        send = self._producer.send_offsets_to_transaction
         with translated("committing"):
-            within(self._timeout + 0.5, "committing", commit)
+            self._begin()
+            # It can outlast its own timeout, for ever, if the connection is cut meanwhile.
+            within(self._timeout + 0.5, "committing", lambda: send(offsets, group_metadata, self._timeout))
 
     def flush(self) -> None:
+        commit = self._producer.commit_transaction
         with translated("writing"):
             if self._in_transaction:
-                self._commit()
+                within(self._timeout + 0.5, "committing", lambda: commit(self._timeout))
+                self._in_transaction = False
             else:
                 self._drain()
 
@@ -72,10 +71,6 @@ class LibrdkafkaWriter(Writer):
         if self._transactional and not self._in_transaction:
             self._producer.begin_transaction()
             self._in_transaction = True
-
-    def _commit(self) -> None:
-        self._producer.commit_transaction(self._timeout)
-        self._in_transaction = False
 
     def _produce_each(self, outgoing: Outgoing, start: int) -> Iterator[None]:
         """`map` keeps the loop in C, and passing by position spares parsing keywords."""
