@@ -94,7 +94,7 @@ def parse(argv: Sequence[str], environ: Mapping[str, str], program: Program = AG
     options.add_to_parser(parser, Logging)
     positionals = [s.declared.metavar for s in options.settings_of(module.Options) if s.declared.positional]
     parser.usage = " ".join(["%(prog)s [options]", *map(str, positionals)])
-    arguments = vars(parser.parse_intermixed_args(argv[1:]))
+    arguments = _parse_arguments(parser, list(argv[1:]))
     path = arguments["config"] or environ.get(options.VARIABLE_PREFIX + "CONFIG")
     file = _read_settings_file(Path(path), program, command) if path else {}
     return Invocation(
@@ -102,6 +102,19 @@ def parse(argv: Sequence[str], environ: Mapping[str, str], program: Program = AG
         options.build(module.Options, arguments, environ, file),
         options.build(Logging, arguments, environ, file),
     )
+
+
+def _parse_arguments(parser: argparse.ArgumentParser, words: list[str]) -> dict[str, Any]:
+    """Nothing after `--` is an option. Left to itself, argparse forgets a `--` that no positional precedes."""
+    cut = words.index("--") if "--" in words else len(words)
+    words[cut:] = ["\0" + word for word in words[cut + 1 :]]  # no real argument can hold a NUL
+
+    def unmarked(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(unmarked, value))
+        return value.removeprefix("\0") if isinstance(value, str) else value
+
+    return {name: unmarked(value) for name, value in vars(parser.parse_intermixed_args(words)).items()}
 
 
 class _ShowVersion(argparse.Action):

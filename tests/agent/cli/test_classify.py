@@ -96,6 +96,11 @@ def test_an_argument_that_names_a_file_is_neither_opened_nor_judged(shell, argum
     assert "--input" in result.err
 
 
+def test_a_message_after_two_dashes_is_never_an_option(shell):
+    texts = ["--model=other", "-x", "--"]
+    assert [record["text"] for record in shell("sms-agent", "classify", "--", *texts).records] == texts
+
+
 def test_a_text_over_the_limit_is_refused(shell):
     result = shell("sms-agent", "classify", "ok", "x" * 40_001)
     assert (result.status, result.out) == (1, "")
