@@ -8,7 +8,7 @@ import msgspec
 
 from sms_agent.settings import Topics
 
-BATCH = 20_000
+BATCH = 10_000
 FETCHING = {"fetch.queue.backoff.ms": 10, "fetch.wait.max.ms": 100}
 
 

@@ -36,14 +36,15 @@ class ArrayHistogram(Collector):
     def __init__(self, name: str, help: str, bounds: Sequence[float], registry: CollectorRegistry) -> None:
         self._name, self._help = name, help
         self._bounds = np.array([*bounds, np.inf])
-        self._state = np.zeros(len(self._bounds), np.int64), 0.0
+        self._state = np.zeros(len(self._bounds)), 0.0
         registry.register(self)
 
-    def observe(self, values: NDArray[np.float64]) -> None:
+    def observe(self, values: NDArray[np.float64], weight: float = 1) -> None:
+        """Each value stands for `weight` observations."""
         counts, total = self._state
-        added = np.searchsorted(np.sort(values), self._bounds, side="right")
+        added = np.rint(weight * np.searchsorted(np.sort(values), self._bounds, side="right"))
         # Replaced in one step, so that a scrape never sees half a batch.
-        self._state = counts + added, total + float(values.sum())
+        self._state = counts + added, total + weight * float(values.sum())
 
     def collect(self) -> Iterator[Metric]:
         counts, total = self._state

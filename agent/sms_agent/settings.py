@@ -209,7 +209,7 @@ class Running:
     partitions: int = option(
         DEFAULT_PARTITIONS, "for each topic that has to be created", "N", within=(1, 10_000)
     )
-    batch_size: int = option(20_000, "the most records in one transaction", "N", within=(1, 100_000))
+    batch_size: int = option(10_000, "the most records in one transaction", "N", within=(1, 100_000))
     snapshot_interval: float = option(60.0, "the least time between snapshots", "SECONDS", within=(0, 86_400))
     stall_timeout: float = option(
         60.0, "exit after this long without progress; /healthz fails at half", "SECONDS", within=(6, 86_400)

@@ -62,3 +62,9 @@ def test_a_secret_is_neither_an_option_nor_printed():
     assert "hunter2" not in repr(options)
     with pytest.raises(SystemExit):
         parse(["run", "--sasl-password", "hunter2"], {})
+
+
+def test_what_follows_two_dashes_is_never_an_option():
+    options = parse(["classify", "--", "--model=other", "--"], {}).options
+    assert options.scoring.model is None
+    assert "('--model=other', '--')" in repr(options)

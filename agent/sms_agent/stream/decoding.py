@@ -1,6 +1,6 @@
 """Reads a batch of records into columns, running no Python code for a record that is plain JSON."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import compress, filterfalse
 from operator import attrgetter
@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import numpy as np
+from numpy.typing import NDArray
 
 from sms_agent.stream.formats import Format, Paths, sender_text
 from sms_agent.stream.parsing import MAX_NESTING, Unreadable, is_utf8
@@ -30,12 +31,15 @@ class Inbound:
     ids: list[Any]  # as JSON; empty if it has none
     texts: list[str]
     senders: list[str | None] | None
+    longest: int = 0  # no document has more bytes
     unreadable: dict[int, Unreadable] = field(default_factory=dict)
     null: list[int] = field(default_factory=list)
 
     def only(self, mask: bytes) -> "Inbound":
         documents, ids, texts = (list(compress(c, mask)) for c in (self.documents, self.ids, self.texts))
-        return Inbound(documents, ids, texts, self.senders and list(compress(self.senders, mask)))
+        return Inbound(
+            documents, ids, texts, self.senders and list(compress(self.senders, mask)), self.longest
+        )
 
 
 class BatchDecoder:
@@ -72,7 +76,9 @@ class BatchDecoder:
         senders = self._column(parsed, "sender") if with_senders else None
         if senders and int in set(map(type, senders)):
             senders = list(map(sender_text, senders))
-        return Inbound(documents, ids, texts, senders), sorted({*failed, *_suspects(documents)})
+        lengths = _lengths(documents)
+        inbound = Inbound(documents, ids, texts, senders, int(lengths.max(initial=0)))
+        return inbound, sorted({*failed, *_suspects(documents, lengths, texts)})
 
     def _column(self, parsed: list[Any], role: str) -> list[Any]:
         parents = getattr(self._paths, role).split(".")[:-1]
@@ -88,6 +94,7 @@ class BatchDecoder:
             inbound.unreadable[row] = refusal.with_traceback(None)
             return
         inbound.ids[row] = b"" if fields.id is None else msgspec.json.encode(fields.id)
+        inbound.longest = max(inbound.longest, len(inbound.documents[row]))
         inbound.texts[row] = fields.text
         if inbound.senders is not None:
             inbound.senders[row] = fields.sender
@@ -118,17 +125,24 @@ def _parse_each(decoder: msgspec.json.Decoder[Any], documents: list[bytes]) -> t
     return parsed, failed
 
 
-def _suspects(documents: list[bytes]) -> Iterable[int]:
+def _suspects(documents: list[bytes], lengths: NDArray[np.int64], texts: list[str]) -> list[int]:
     """Rows that may be too long, too deep or not UTF-8: msgspec checks none of that in fields it skips."""
-    lengths = np.fromiter(map(len, documents), np.int64, len(documents))
-    joined = b"\n".join(documents)
-    openings = np.flatnonzero(np.frombuffer(joined, np.uint8) | 0x20 == ord("{"))  # "[" too
-    opened = np.diff(np.searchsorted(openings, np.cumsum(lengths + 1)), prepend=0)
-    rows: list[int] = np.flatnonzero((lengths > MAX_TEXT_LENGTH) | (opened > MAX_NESTING)).tolist()
+    rows: list[int] = np.flatnonzero(lengths > MAX_TEXT_LENGTH).tolist()
+    # Each level of nesting takes two bytes outside the text, and most records have too few there.
+    roomy = lengths - _lengths(texts) > 2 * MAX_NESTING
+    joined = np.frombuffer(b"".join(compress(documents, roomy.tobytes())), np.uint8)
+    openings = np.flatnonzero(joined | 0x20 == ord("{"))  # "[" too
+    opened = np.diff(np.searchsorted(openings, np.cumsum(lengths[roomy])), prepend=0)
+    rows += np.flatnonzero(roomy)[opened > MAX_NESTING].tolist()
+
     beyond_ascii = list(filterfalse(bytes.isascii, documents))
     if not is_utf8(b"\n".join(beyond_ascii)):
         rows += [row for row, document in enumerate(documents) if not is_utf8(document)]
     return rows
+
+
+def _lengths(column: Sequence[Sized]) -> NDArray[np.int64]:
+    return np.fromiter(map(len, column), np.int64, len(column))
 
 
 def _are_separate(paths: Paths) -> bool:

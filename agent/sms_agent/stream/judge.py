@@ -21,6 +21,7 @@ from sms_agent.stream.labels import decode_label
 from sms_agent.stream.parsing import Unreadable
 
 _LONGEST_POSITION = 300  # a topic's name and two numbers
+_TIMED = 500
 _SAID = {True: "spam", False: "ham", None: "unknown"}
 
 
@@ -30,7 +31,7 @@ class Outcome:
 
     outputs: list[Outgoing] = field(default_factory=list)
     verdicts: Verdicts | None = None
-    timestamps: list[int] = field(default_factory=list)  # of the messages that got verdicts
+    timestamps: list[int] = field(default_factory=list)  # of the judged messages; of a large batch, a sample
     refused: list[tuple[Record, Unreadable]] = field(default_factory=list)
     skipped: int = 0
     labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by label, and what the model had said
@@ -79,7 +80,8 @@ class Judge:
                 mask = chosen.tobytes()
                 columns = (_pick(column, mask) for column in (keys, headers))
                 outcome.outputs.append(Outgoing(topic, list(compress(decisions, mask)), *columns))
-        outcome.verdicts, outcome.timestamps = verdicts, batch.timestamps()
+        outcome.verdicts = verdicts
+        outcome.timestamps = batch.take(range(0, len(batch), len(batch) // _TIMED + 1)).timestamps()
         outcome.seconds = {
             "read": read - started,
             "score": scored - read,
@@ -102,7 +104,7 @@ class Judge:
         room = self._record_bytes - ENVELOPE_BYTES - _LONGEST_POSITION
         keys, headers = batch.keys(), batch.headers()
         # A quick bound clears nearly every batch. An id is at most as long as its message.
-        bound = 2 * _longest(inbound.documents) + _longest(keys) + _header_bound(headers)
+        bound = 2 * inbound.longest + _longest(keys) + _header_bound(headers)
         if bound + dead_letters.RECORD_OVERHEAD <= room:
             return {}
         refusal = Unreadable("too_large", f"with its verdict, the record is over {self._record_bytes} bytes")
@@ -137,7 +139,8 @@ def _with_positions(ids: list[Any], batch: Batch) -> list[Any]:
 
 
 def _pick(column: list[Any], mask: bytes) -> list[Any] | None:
-    return None if column.count(None) == len(column) else list(compress(column, mask))
+    all_null = column[0] is None and column.count(None) == len(column)
+    return None if all_null else list(compress(column, mask))
 
 
 def _longest(column: Sequence[Any]) -> int:

@@ -51,8 +51,9 @@ class Recorder:
         metrics.probability.observe(verdicts.probability)
         metrics.features.inc(verdicts.features)
         metrics.unseen_features.inc(verdicts.unseen)
-        stamps = np.fromiter(timestamps, np.int64, len(timestamps))
-        metrics.latency.observe(np.maximum(time.time() - stamps[stamps >= 0] / 1000, 0))
+        stamps = np.array(timestamps)
+        waits = np.maximum(time.time() - stamps[stamps >= 0] / 1000, 0)
+        metrics.latency.observe(waits, weight=len(verdicts) / len(stamps))
 
 
 class _RefusalLog:
@@ -66,7 +67,7 @@ class _RefusalLog:
         now = time.monotonic()
         if now >= self._window_ends:
             self._judged, self._refused, self._window_ends = 0, 0, now + _QUIET_SECONDS
-        self._judged += len(outcome.timestamps)
+        self._judged += len(outcome.verdicts or ())
         if outcome.refused and now >= self._next_line:
             self._next_line = now + _QUIET_SECONDS
             record, refusal = outcome.refused[0]

@@ -32,3 +32,7 @@ def test_when_nearly_all_is_refused_the_log_names_the_fields_and_the_option(capl
 def test_a_few_dead_letters_bring_one_line_and_no_advice(caplog):
     record([WRONG_FIELD] * 5 + [RIGHT_FIELD] * 20)
     assert [message[:16] for message in caplog.messages] == ["Dead letter from"]
+
+
+def test_a_sampled_batch_still_counts_every_message_in_the_latency():
+    assert record([RIGHT_FIELD] * 1777)("sms_latency_seconds_count") == 1777

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator
-from itertools import repeat
+from itertools import islice, repeat
 from typing import Any
 
 from confluent_kafka import KafkaError, Producer, TopicPartition
@@ -74,11 +74,11 @@ class LibrdkafkaWriter(Writer):
 
     def _produce_each(self, outgoing: Outgoing, start: int) -> Iterator[None]:
         """`map` keeps the loop in C, and passing by position spares parsing keywords."""
-        columns: list[Any] = [repeat(outgoing.topic), outgoing.values[start:]]
-        columns.append(outgoing.keys[start:] if outgoing.keys else repeat(None))
+        columns: list[Any] = [repeat(outgoing.topic), islice(outgoing.values, start, None)]
+        columns.append(islice(outgoing.keys, start, None) if outgoing.keys else repeat(None))
         if outgoing.headers and any(outgoing.headers):
             columns += [repeat(_ANY_PARTITION), repeat(None), repeat(None), repeat(_NOW)]
-            columns.append(outgoing.headers[start:])
+            columns.append(islice(outgoing.headers, start, None))
         return map(self._producer.produce, *columns)
 
     def _drain(self) -> None:
