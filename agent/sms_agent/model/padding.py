@@ -4,10 +4,11 @@ from sms_agent.model.calibration import calibrated_log_odds, logistic
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, inlined, kernel
 from sms_agent.text.instructions import unsigned
+from sms_agent.text.workspace import ODD_LINK, RISKY_LINK
 
-_FEWEST_AROUND, _FEWEST_INSIDE = 24, 4  # tokens
+_FEWEST_AROUND, _PLAINLY_PADDED, _FEWEST_INSIDE = 12, 24, 4  # tokens
+_DOUBT = 0.1  # in log-odds, for each token around that is missing from plain padding
 _SHORT_PASSAGE = 48  # features
-_FEWEST_WORDS = 26
 _MOST_NUMBERS_AROUND = 1  # more, and it is the body of a real notice rather than padding
 CONVINCING = 0.9  # a passage that scores less says nothing, and the whole message counts
 _LINKS = kinds.STANDING >> 4
@@ -28,9 +29,15 @@ def in_passage(feature: int, start: int, end: int) -> bool:
 
 
 @inlined
+def _fewest_around(message: Record) -> int:
+    """Looking past a little padding risks a wrong block, which only a risky link justifies."""
+    return _FEWEST_AROUND if message.standing == RISKY_LINK else _PLAINLY_PADDED
+
+
+@inlined
 def may_hide_spam(state: Record, message: Record, for_spam: float) -> bool:
     """Whether all the evidence for spam, if it stood in one short passage, could get the message blocked."""
-    if message.words < _FEWEST_WORDS:
+    if message.tokens < _FEWEST_INSIDE + _fewest_around(message):
         return False
     return (
         logistic(
@@ -61,7 +68,8 @@ def worst_passage(
         run += by_token[token]
         if run > best:
             best, start, end = run, run_start, token + 1
-    if tokens - (end - start) < _FEWEST_AROUND or end - start < _FEWEST_INSIDE:
+    around = tokens - (end - start)
+    if around < _fewest_around(message) or end - start < _FEWEST_INSIDE:
         return -1e9, 0, 0
 
     total, inside, numbers = 0.0, 0, 0
@@ -74,6 +82,7 @@ def worst_passage(
             # Without spaces a token is one letter, and an ordinary message would pass for a padded one.
             kind = features[at] >> 32 & 255
             numbers += (kind == kinds.DIGIT_RUN) | (kind == kinds.TRIPLE)
-    if numbers > _MOST_NUMBERS_AROUND:
+    if numbers > _MOST_NUMBERS_AROUND + (message.standing >= ODD_LINK):
         return -1e9, 0, 0
-    return calibrated_log_odds(state, message.standing, total, inside) - state.passage_penalty, start, end
+    penalty = state.passage_penalty + _DOUBT * max(_PLAINLY_PADDED - around, 0)
+    return calibrated_log_odds(state, message.standing, total, inside) - penalty, start, end

@@ -3,6 +3,7 @@
 Compiled code allocates nothing and works on signed 64-bit integers throughout.
 """
 
+import sys
 import zlib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -44,7 +45,19 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, which takes 0.4 s and which this code does not need."""
         with self._guard_against_spurious_io_errors():
-            return self._load_overload(signature, context)
+            if cached := self._load_overload(signature, context):
+                return cached
+        _announce_compiling()
+        return None
+
+
+@cache
+def _announce_compiling() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print(
+            "Compiling the filter for this machine. It happens once, and takes under a minute.",
+            file=sys.stderr,
+        )
 
 
 def entry(function: Function) -> Function:

@@ -126,7 +126,8 @@ def _is_named(work: Record, name: int, end: int) -> bool:
 @inlined
 def _path_shape(work: Record, start: int, end: int) -> int:
     text, inside = work.text, ~(-1 << min(end - start, 24))
-    shape = _CAPITALS * (matching(text, start, ord("A"), ord("Z")) & inside != 0)
+    inner = (letters(text, start) | digits(text, start)) << 1  # a capital that begins a word is not random
+    shape = _CAPITALS * (matching(text, start, ord("A"), ord("Z")) & inner & inside != 0)
     shape |= _DIGITS * (digits(text, start) & inside != 0)
     shape |= _SMALL_LETTERS * (matching(text, start, ord("a"), ord("z")) & inside != 0)
     shape |= (equal(text, start, ord("?")) & inside != 0) << 3 | (

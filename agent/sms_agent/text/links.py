@@ -12,6 +12,7 @@ from sms_agent.text.workspace import ALPHANUMERIC, DIGIT, LETTER, LINK, OPEN_SYM
 ADDRESS, EMAIL, USER_INFO = 1 << 16, 1 << 17, 1 << 18
 
 LONGEST_HOST = 253
+_COMMONEST, _COMMON = 24, 44  # the rarities of the 64th and the 2,000th word
 _STRIDE = WINDOW - 2  # whether a dot belongs to a host depends on the byte after it
 WWW = int.from_bytes(b"www.", "little")
 _HTTP, _HTTPS = int.from_bytes(b"http://", "little"), int.from_bytes(b"https://", "little")
@@ -113,7 +114,7 @@ def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -
     if flags & knowledge.CHEAP and classes != LETTER:
         return True
     rarity = look_up(work.lexicon, hash_span(work.text, ending, end, WORD_SEED))
-    if 0 < rarity < 40 and ending - 1 - name < 9:
+    if 0 < rarity < (_COMMONEST if ending - 1 - name >= 12 else _COMMON):
         return False
     return not look_up(work.lexicon, hash_span(work.text, name, ending - 1, WORD_SEED))
 
