@@ -1,7 +1,7 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t sms-filter-agent:0.1.0 .
 FROM python:3.11.13-slim-bookworm AS base
 
-# Numba reuses machine code only on the processor that it was made for, so name one that every machine is.
+# The entry point picks a faster processor class where it can. This one is for `docker exec`.
 ENV PATH=/opt/sms/bin:$PATH \
     NUMBA_CPU_NAME=generic \
     NUMBA_CACHE_DIR=/tmp/kernel \

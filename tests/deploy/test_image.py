@@ -11,20 +11,21 @@ ONLY_FOR_TRAINING = {"tally", "fill_evidence", "fill_template_sizes"}
 
 
 def test_the_entry_point_starts_without_compiling(tmp_path):
-    (cpu,) = re.findall(r"NUMBA_CPU_NAME=(\S+)", (DEPLOY / "Dockerfile").read_text())
     prefix = tmp_path / "sms"
     (prefix / "bin").mkdir(parents=True)
     shutil.copy(DEPLOY / "image" / "entrypoint.sh", prefix / "bin" / "entrypoint")
+    shutil.copy(DEPLOY / "image" / "processor.sh", prefix / "bin")
     (prefix / "bin" / "sms-agent").symlink_to(Path(sys.executable).with_name("sms-agent"))
-    building = {"NUMBA_CPU_NAME": cpu, "NUMBA_CACHE_DIR": str(prefix / "kernel")}
-    output_of(sys.executable, "image/compile_kernel.py", env=building)
+    building = {"NUMBA_CACHE_DIR": str(prefix / "kernel")}
+    compiling = '. image/processor.sh && "$0" image/compile_kernel.py'
+    output_of(program("sh"), "-c", compiling, sys.executable, env=building)
 
     sources = "".join(path.read_text() for path in (ROOT / "agent").rglob("*.py"))
     cached = " ".join(path.name for path in prefix.rglob("*.nbi"))
     missing = {name for name in re.findall(r"@entry\ndef (\w+)", sources) if f".{name}_" not in cached}
     assert missing <= ONLY_FOR_TRAINING
 
-    running = building | {"NUMBA_CACHE_DIR": str(tmp_path / "tmp" / "kernel"), "NUMBA_DEBUG_CACHE": "1"}
+    running = {"NUMBA_CACHE_DIR": str(tmp_path / "tmp" / "kernel"), "NUMBA_DEBUG_CACHE": "1"}
     said = output_of(program("sh"), prefix / "bin" / "entrypoint", "explain", "See you at six", env=running)
     assert "data loaded from" in said
     assert "data saved to" not in said
