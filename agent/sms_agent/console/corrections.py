@@ -1,5 +1,6 @@
 """What reviewers write: labels, and releases of blocked messages."""
 
+import random
 import re
 import threading
 import time
@@ -24,7 +25,7 @@ from sms_agent.errors import SmsFilterError
 from sms_agent.stream.labels import encode_label
 
 _PATIENCE = 5.0
-_RELEASE_ATTEMPTS = 3
+_RELEASE_ATTEMPTS = 4
 # A decision is edited in place, so that its message stays the same bytes.
 _BLOCKED = re.compile(rb',"verdict":"spam",("spam_probability":[^,]+),"unsure":false,"reason":"\w+",')
 _RELEASED = rb',"verdict":"ham",\1,"unsure":false,"reason":"released",'
@@ -72,6 +73,7 @@ class Corrections(Closing):
                 except Interrupted:
                     if not (attempts_left := attempts_left - 1):
                         raise
+                    time.sleep(random.uniform(0.05, 0.5))  # or two consoles fence each other in step
             self._await_feedback(client)
             return released
 

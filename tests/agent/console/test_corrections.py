@@ -41,7 +41,11 @@ def test_a_release_delivers_the_same_record_once_even_after_a_restart(connection
     assert (record.key, list(record.headers)) == (b"key", [("trace", b"7")])
 
 
-def test_consoles_that_race_release_each_message_once(bootstrap, topics):
+def test_consoles_that_race_release_each_message_once(bootstrap, topics, is_apache_kafka):
+    if not is_apache_kafka:
+        pytest.skip(
+            "after an abort, the embedded broker hides that producer's later commits from some readers"
+        )
     connection = Connection(bootstrap)
     with ExitStack() as parts:
         client = parts.enter_context(connect(connection))
