@@ -30,6 +30,17 @@ def backlog(rig, client, count):
             peak = megabytes(agent.process.pid)
         print(f"  {name}, {len(part) * times:,} records: peak {peak:.0f} MB  (target: 400 MB)")
 
+    topics = rig.topics()
+    rig.write(topics.inbound[0], values, keys)
+    with Victim(rig.connection(client), topics, ["--stall-timeout", 600]) as victim:
+        victim.proxy.swallowed = proxy.PRODUCE
+        wait_for(lambda: victim.agent.metric("sms_aborts_total") >= 8, 300)
+        victim.proxy.swallowed = None
+        rig.await_drained(topics.group_id, topics, victim.agent.process)
+        print(
+            f"  an output that fails 8 times: peak {megabytes(victim.agent.process.pid):.0f} MB  (target: 400 MB)"
+        )
+
 
 def labels(rig, client, count):
     texts, spam = labelled_traffic(count)

@@ -32,4 +32,6 @@ UNSUPPORTED = 35
 def failure(code: int | None, doing: str, detail: str) -> BusError:
     if code in _ADVICE:
         return BusError(f"Kafka refused while {doing}: {_ADVICE[code]} ({detail})")
+    if "fenced" in detail.lower():
+        detail += "; its transaction expired, or another process has the same --instance-id"
     return Interrupted(f"Kafka failed while {doing}: {detail}")

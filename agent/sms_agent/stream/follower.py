@@ -1,6 +1,8 @@
 """Keeps a model up to date with every label in the feedback topic."""
 
 import logging
+from collections import ChainMap
+from collections.abc import Sequence
 from typing import Any
 
 from sms_agent.bus import Batch, Client, Interrupted, Partition, Reader
@@ -61,11 +63,12 @@ class Follower(Closing):
         for batch in (self._reader or self._open()).catch_up():
             self._apply(batch, live=False)
 
-    def was_blocked(self, partition: int, offset: int, text: str) -> bool | None:
-        """The model's verdict on a label's text just before that label, if it is still known."""
-        if offset >= self.positions.get(Partition(self._name, partition), 0):
-            return bool(self.model.classify([text]).spam[0])
-        return self._said.get((partition, offset), self._said_earlier.get((partition, offset)))
+    def were_blocked(self, labels: Sequence[Label]) -> list[bool | None]:
+        """The model's verdict on each label's text just before that label, where it is still known."""
+        applied = {partition.number: offset for partition, offset in self.positions.items()}
+        waiting = [label for label in labels if label.offset >= applied.get(label.partition, 0)]
+        said = ChainMap(self._verdicts_on(waiting), self._said, self._said_earlier)
+        return [said.get((label.partition, label.offset)) for label in labels]
 
     def notes(self) -> dict[str, Any]:
         """To be saved with the model, so that a follower of that file starts from here."""
@@ -126,5 +129,8 @@ class Follower(Closing):
     def _remember_verdicts(self, labels: list[Label]) -> None:
         if len(self._said) > _VERDICTS_REMEMBERED:
             self._said_earlier, self._said = self._said, {}
+        self._said |= self._verdicts_on(labels)
+
+    def _verdicts_on(self, labels: Sequence[Label]) -> dict[tuple[int, int], bool]:
         blocked = self.model.classify([label.text for label in labels]).spam.tolist()
-        self._said.update(zip(((label.partition, label.offset) for label in labels), blocked, strict=True))
+        return dict(zip(((label.partition, label.offset) for label in labels), blocked, strict=True))

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sms_agent.bus import Batch, Headers, Outgoing, Record
-from sms_agent.model import SpamFilter, Verdicts
+from sms_agent.model import Label, SpamFilter, Verdicts
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream import dead_letters
 from sms_agent.stream.decisions import ENVELOPE_BYTES, encode_decisions
@@ -115,22 +115,23 @@ class Judge:
             and dead_letters.record_size(keys[row], document, headers[row]) + len(inbound.ids[row]) > room
         }
 
-    def _audit(self, labels: Batch, follower: Follower, outcome: Outcome) -> None:
+    def _audit(self, batch: Batch, follower: Follower, outcome: Outcome) -> None:
         """Every agent learns from every label, but only the one that the group gives it to counts it."""
-        for record in labels:
-            if record.value is None:
+        labels, verdicts = [], []
+        columns = batch.values(), batch.partitions(), batch.offsets()
+        for row, (value, partition, offset) in enumerate(zip(*columns, strict=True)):
+            if value is None:
                 outcome.skipped += 1
                 continue
             try:
-                feedback = decode_label(record.value, self._format)
+                text, label, verdict = decode_label(value, self._format)
             except Unreadable as refusal:
-                outcome.refused.append((record, refusal.with_traceback(None)))
-                continue
-            said = (
-                feedback.verdict
-                or _SAID[follower.was_blocked(record.partition, record.offset, feedback.text)]
-            )
-            outcome.labels[feedback.label, said] += 1
+                outcome.refused.append((batch[row], refusal.with_traceback(None)))
+            else:
+                labels.append(Label(text, label, 0, partition, offset))
+                verdicts.append(verdict)
+        for read, verdict, blocked in zip(labels, verdicts, follower.were_blocked(labels), strict=True):
+            outcome.labels[read.label, verdict or _SAID[blocked]] += 1
 
 
 def _with_positions(ids: list[Any], batch: Batch) -> list[Any]:

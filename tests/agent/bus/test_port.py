@@ -1,5 +1,6 @@
 """Both adapters keep the port's promises."""
 
+import threading
 import time
 
 import pytest
@@ -113,7 +114,50 @@ def test_missing_topics_are_created_and_feedback_never_expires(client):
 
 
 @pytest.mark.parametrize("name", CLIENTS)
-def test_an_unreachable_broker_is_named(name):
+def test_an_unreachable_broker_is_named_and_no_thread_is_left(name):
+    threads = set(threading.enumerate())
     address = f"127.0.0.1:{free_port()}"
     with pytest.raises(Interrupted, match=f"cannot reach Kafka at {address}.*(?i:refused)"):
         connect(Connection(address, client=name, connect_timeout=0.5))
+    wait_for(lambda: set(threading.enumerate()) <= threads, 5)
+
+
+@pytest.mark.parametrize("codec", ["gzip", "snappy", "lz4", "zstd"])
+def test_compressed_records_are_read(client, bootstrap, topics, codec):
+    compressing = Connection(bootstrap, "librdkafka", client_property=(f"producer.compression.type={codec}",))
+    write(connect(compressing), topics.feedback, [b"again and again"] * 50)
+    assert [record.value for record in read(client, topics.feedback)] == [b"again and again"] * 50
+
+
+def test_a_header_name_that_is_not_utf8_is_dropped_or_named(client, bootstrap, topics):
+    class Malformed(str):
+        def encode(self, *_):
+            return b"\xff"
+
+    with connect(Connection(bootstrap, "kafka-python")) as sender, sender.writer() as writer:
+        for name in Malformed("x"), "fine":
+            writer.send(topics.feedback, b"value", headers=[(name, b"1")])
+        writer.flush()
+    if client.name == "librdkafka":
+        assert [list(record.headers) for record in read(client, topics.feedback)] == [[], [("fine", b"1")]]
+    else:
+        with pytest.raises(BusError, match="use --client librdkafka"):
+            read(client, topics.feedback)
+
+
+def test_a_successor_waits_out_a_commit_in_doubt_and_starts_from_the_last_one(client, topics):
+    def join(name):
+        delivery = Delivery(instance_id="only")
+        return client.join(
+            Membership(topics.group_id, f"{topics.group_id}-{name}", [topics.feedback], delivery)
+        )
+
+    write(client, topics.feedback, [b"0", b"1", b"2"])
+    with join("first") as first:
+        first.commit([], wait_for(lambda: first.poll(1, 0.1)).positions)
+        first._add_to_transaction(wait_for(lambda: first.poll(1, 0.1)).positions, "")
+        abort = threading.Timer(1, first._writer.close)
+        abort.start()
+        with join("second") as second:
+            assert wait_for(lambda: second.poll(1, 0.1)).values() == [b"1"]
+        abort.join()

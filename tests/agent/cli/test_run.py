@@ -10,6 +10,8 @@ from sms_agent import SpamFilter
 from sms_agent.bus import lag, partitions_of
 from sms_agent.bus.embedded import free_port
 from sms_agent.settings import Connection
+from sms_agent.text import FeatureSettings
+from sms_trainer import train
 from tests.agents import AgentProcess, decisions, read, write
 from tests.brokers import fresh_topics
 from tests.waiting import wait_for
@@ -77,11 +79,16 @@ def test_every_agent_obeys_a_label_and_only_one_counts_it(connection, client, to
         assert [letter.value for letter in read(client, topics.dead_letter)] == [b"not a label"]
 
 
-def test_a_new_agent_reads_the_labels_before_its_first_verdict(connection, client, topics):
+def test_a_new_agent_with_a_large_model_connects_and_reads_the_labels_first(
+    connection, client, topics, tmp_path
+):
+    train([NOTICE, "Win a prize"], ["ham", "spam"], settings=FeatureSettings(hash_bits=24)).save(
+        tmp_path / "model"
+    )
     write(client, topics.inbound[0], [{"id": 1, "text": NOTICE}])
     others = [{"text": f"Table {n} is laid for the supper guests", "label": "ham"} for n in range(5000)]
     write(client, topics.feedback, [*others, {"text": NOTICE, "label": "spam"}])
-    with AgentProcess(connection, topics, "--delivery", "at-least-once"):
+    with AgentProcess(connection, topics, "--delivery", "at-least-once", "--model", tmp_path / "model"):
         assert decisions(client, topics, 1)[1]["verdict"] == "spam"
 
 

@@ -12,7 +12,7 @@ from kafka.protocol.consumer import IsolationLevel, OffsetSpec
 
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
-from sms_agent.bus.kafka_python.errors import bounded, complaints, failure
+from sms_agent.bus.kafka_python.errors import bounded, complaints, failure, opened
 from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonSource
 from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
 from sms_agent.bus.port import (
@@ -111,7 +111,7 @@ class KafkaPythonClient(Client):
         complaints.recent.clear()
         config = self._configs.admin() | {"bootstrap_timeout_ms": seconds * 1000}
         try:
-            return KafkaAdminClient(**config)
+            return opened(KafkaAdminClient, config)
         except errors.KafkaError as error:
             said = list(complaints.recent) or [str(error)]
         # It loses a broker's refusal if that arrives together with the end of the connection.

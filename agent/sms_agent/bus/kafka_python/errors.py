@@ -5,12 +5,12 @@ import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from kafka import errors
 
 from sms_agent.bus import refusals
-from sms_agent.bus.deadline import within
+from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.port import BusError
 
 log = logging.getLogger(__name__)
@@ -23,6 +23,11 @@ def failure(error: BaseException, doing: str) -> BusError:
         return BusError(f"kafka-python refuses a setting or a --client-property: {error}")
     if isinstance(error, errors.IncompatibleBrokerVersion):
         return refusals.failure(refusals.UNSUPPORTED, doing, str(error))
+    if isinstance(error, errors.CorruptRecordError) and "UnicodeDecodeError" in str(error):
+        return BusError(
+            "a record has a header whose name is not UTF-8, which Kafka's protocol forbids "
+            "and kafka-python cannot read past; use --client librdkafka"
+        )
     # From the text, since a failed transaction keeps nothing else of the broker's error.
     code = re.search(r"\[Error (\d+)\]", str(error))
     return refusals.failure(int(code[1]) if code else None, doing, str(error)[:300])
@@ -40,6 +45,18 @@ def bounded(seconds: float, doing: str, call: Callable[[], T]) -> T:
     """For the calls that kafka-python lets wait for ever."""
     with translated(doing):
         return within(seconds, doing, call)
+
+
+def opened(kind: Any, config: dict[str, Any]) -> Any:
+    """An admin client or a consumer. If it cannot connect, its constructor leaves a thread running."""
+    client = kind.__new__(kind)
+    try:
+        client.__init__(**config)
+    except BaseException:
+        if hasattr(client, "_client"):
+            close_quietly(client._client.close)
+        raise
+    return client
 
 
 class _Complaints(logging.Handler):

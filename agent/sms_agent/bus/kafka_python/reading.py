@@ -10,7 +10,7 @@ from kafka.structs import MemberState
 
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Config, Configs
-from sms_agent.bus.kafka_python.errors import translated
+from sms_agent.bus.kafka_python.errors import opened, translated
 from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
 from sms_agent.bus.port import (
     Batch,
@@ -72,7 +72,7 @@ class _Consuming(Source):
     def __init__(self, config: Config) -> None:
         self._positions: dict[Partition, int] = {}
         with translated("starting a consumer"):
-            self._consumer = KafkaConsumer(**config)
+            self._consumer = opened(KafkaConsumer, config)
 
     def poll(self, limit: int, timeout: float) -> Batch:
         with translated("reading"):

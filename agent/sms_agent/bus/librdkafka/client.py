@@ -6,7 +6,7 @@ from concurrent.futures import Future
 from typing import Any
 
 from confluent_kafka import (
-    ConsumerGroupTopicPartitions,
+    Consumer,
     IsolationLevel,
     KafkaError,
     KafkaException,
@@ -16,8 +16,9 @@ from confluent_kafka import (
 from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
 from confluent_kafka.cimpl import NewTopic
 
+from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.librdkafka.config import Configs
-from sms_agent.bus.librdkafka.errors import Complaints, translated
+from sms_agent.bus.librdkafka.errors import Complaints, failure, translated
 from sms_agent.bus.librdkafka.reading import LibrdkafkaMember, LibrdkafkaSource
 from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
 from sms_agent.bus.port import (
@@ -45,6 +46,7 @@ class LibrdkafkaClient(Client):
         self._configs = Configs(connection)
         self._timeout = connection.connect_timeout
         self._complaints = Complaints(connection)
+        self._onlookers: dict[str, Consumer] = {}
         with translated("connecting"):
             config: dict[str, Any] = {**self._configs.admin(), "error_cb": self._complaints}
             self._admin = AdminClient(config)
@@ -79,12 +81,18 @@ class LibrdkafkaClient(Client):
         return self._offsets(partitions, OffsetSpec.latest(), stable)  # type: ignore[no-untyped-call]
 
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
-        wanted = ConsumerGroupTopicPartitions(group, [TopicPartition(*p) for p in partitions])
-        asked = self._admin.list_consumer_group_offsets([wanted], request_timeout=self._timeout)
-        answer = self._answer(asked[group], f"looking up group {group}")
+        # Not the admin client's call for this: it crashes the process when the group's coordinator moves.
+        with translated(f"looking up group {group}"):
+            if group not in self._onlookers:
+                self._onlookers[group] = Consumer(self._configs.onlooker(group))
+            onlooker = self._onlookers[group]
+            onlooker.poll(0)  # or its errors would pile up unread
+            found = onlooker.committed([TopicPartition(*p) for p in partitions], self._timeout)
+        if error := next((p.error for p in found if p.error), None):
+            raise failure(error, f"looking up group {group}")
         return {
             Partition(p.topic, p.partition): Committed(p.offset, p.metadata or "")
-            for p in answer.topic_partitions
+            for p in found
             if p.offset >= 0
         }
 
@@ -111,6 +119,8 @@ class LibrdkafkaClient(Client):
 
     def close(self) -> None:
         """The admin client has no `close`: it disconnects when it is collected."""
+        while self._onlookers:
+            close_quietly(self._onlookers.popitem()[1].close)
 
     def _await_broker(self) -> None:
         deadline = time.monotonic() + self._timeout

@@ -58,6 +58,10 @@ class Configs:
             {"group.id": "sms-reader", "auto.offset.reset": "error" if strict else "earliest"}
         )
 
+    def onlooker(self, group: str) -> Config:
+        """Looks at a group's offsets without joining it, and without waiting for open transactions."""
+        return self._consumer({"group.id": group, "isolation.level": "read_uncommitted"})
+
     def member(self, membership: Membership) -> Config:
         config: Config = {
             "group.id": membership.group,
@@ -67,6 +71,7 @@ class Configs:
             "session.timeout.ms": int(membership.delivery.session_timeout * 1000),
             "max.poll.interval.ms": int(membership.poll_interval * 1000),
             "heartbeat.interval.ms": 500,
+            "retry.backoff.max.ms": 200,
             "topic.metadata.refresh.interval.ms": 30_000,
         }
         if membership.delivery.instance_id:
@@ -79,7 +84,7 @@ class Configs:
             "enable.auto.commit": False,
             # These bound memory under a backlog.
             "queued.max.messages.kbytes": 16 << 10,
-            "queued.min.messages": 50_000,
+            "queued.min.messages": 25_000,
             "fetch.max.bytes": 4 << 20,
             "fetch.queue.backoff.ms": 10,
             "fetch.wait.max.ms": 100,

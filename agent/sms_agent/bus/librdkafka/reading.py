@@ -1,11 +1,12 @@
 """Reads records with librdkafka, alone or as a member of a group."""
 
+import logging
+import time
 from collections.abc import Sequence
-from functools import partial
 from operator import itemgetter
-from typing import Any, Self, cast
+from typing import Any, Self
 
-from confluent_kafka import Consumer, KafkaError, Message, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
 
 from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.librdkafka.config import Config, Configs
@@ -23,10 +24,15 @@ from sms_agent.bus.port import (
     Source,
 )
 
+log = logging.getLogger(__name__)
+
+_EXPIRY_SWEEP_SECONDS = 12  # a broker looks for expired transactions every 10 s
+
 
 class LibrdkafkaBatch(Batch):
     def __init__(self, messages: list[Any], positions: Offsets) -> None:
         self._messages = messages
+        self._headers: list[Headers | None] | None = None
         self._columns: dict[object, list[Any]] = {}
         self.positions = positions
 
@@ -34,8 +40,10 @@ class LibrdkafkaBatch(Batch):
         return len(self._messages)
 
     def __getitem__(self, row: int) -> Record:
-        m = self._messages[row]
-        return Record(m.topic(), m.partition(), m.offset(), m.timestamp()[1], m.key(), m.value(), _headers(m))
+        m, headers = self._messages[row], self.headers()[row]
+        return Record(
+            m.topic(), m.partition(), m.offset(), m.timestamp()[1], m.key(), m.value(), headers or ()
+        )
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([self._messages[row] for row in rows], self.positions)
@@ -59,7 +67,9 @@ class LibrdkafkaBatch(Batch):
         return self._column(Message.value)
 
     def headers(self) -> list[Headers | None]:
-        return self._column(Message.headers)
+        if self._headers is None:
+            self._headers = _headers_of(self._messages)
+        return self._headers
 
     def _column(self, method: Any) -> list[Any]:
         if method not in self._columns:
@@ -67,8 +77,20 @@ class LibrdkafkaBatch(Batch):
         return self._columns[method]
 
 
-def _headers(message: Message) -> Headers:
-    return cast("Headers | None", message.headers()) or ()
+def _headers_of(messages: list[Any]) -> list[Any]:
+    column: list[Any] = []
+    each = map(Message.headers, messages)
+    while len(column) < len(messages):
+        try:
+            column.extend(each)
+        except (SystemError, UnicodeDecodeError):
+            # A name that is not UTF-8 leaves the binding with a broken list, which must not be read again.
+            broken = messages[len(column)]
+            broken.set_headers([])
+            column.append(None)
+            where = broken.topic(), broken.partition(), broken.offset()
+            log.warning("Dropped the headers of %s:%d:%d, since a name is not UTF-8", *where)
+    return column
 
 
 class _Consuming(Source):
@@ -142,18 +164,40 @@ class LibrdkafkaMember(_Consuming, Member):
         self._writer.add_offsets(_offsets(positions, note), self._generation)
 
     def _commit_alone(self, positions: Offsets, note: str) -> None:
-        commit = partial(self._consumer.commit, offsets=_offsets(positions, note), asynchronous=False)
+        def commit() -> list[TopicPartition]:
+            return self._consumer.commit(offsets=_offsets(positions, note), asynchronous=False)
+
         with translated("committing"):
-            results: list[TopicPartition] = within(self._writing.timeout, "committing", commit)
-            for result in results:
+            for result in within(self._writing.timeout, "committing", commit):
                 if result.error:
                     raise failure(result.error, "committing")
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
         # Taken now, not at commit: the broker must check the generation that was given these partitions.
         self._generation = consumer.consumer_group_metadata()
+        consumer.assign(self._starting_points(partitions))
         self._held = partitions
         self.assignment = frozenset(Partition(p.topic, p.partition) for p in partitions)
+
+    def _starting_points(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
+        """The committed offsets, once no transaction holds them in doubt.
+
+        Left to itself, librdkafka can take "in doubt" for "none" when one rebalance follows another,
+        and then reads the whole partition again.
+        """
+        deadline = time.monotonic() + self._writing.timeout + _EXPIRY_SWEEP_SECONDS
+        while (left := deadline - time.monotonic()) > 0:
+            found = self._consumer.committed(partitions, left) if partitions else []
+            errors = [p.error for p in found if p.error]
+            if not errors:
+                return [
+                    TopicPartition(p.topic, p.partition, p.offset if p.offset >= 0 else OFFSET_BEGINNING)
+                    for p in found
+                ]
+            if errors[0].code() != KafkaError.UNSTABLE_OFFSET_COMMIT:
+                raise failure(errors[0], "joining")
+            time.sleep(0.05)
+        raise Interrupted("another member's transaction is still open")
 
     def _revoked(self, *_: object) -> None:
         self._generation = self.assignment = None
