@@ -1,5 +1,6 @@
 """Reads records with kafka-python, alone or as a member of a group."""
 
+import random
 from collections.abc import Sequence
 from itertools import chain
 from operator import attrgetter
@@ -111,11 +112,12 @@ class KafkaPythonMember(_Consuming, Member):
             self._writer.close()
             raise
         self._generation: Any = None
+        _give_joins_time(self._consumer._coordinator)
         self._consumer.subscribe(list(membership.topics))
 
     def poll(self, limit: int, timeout: float) -> Batch:
-        # A join that completes between two polls is thrown away, and the group rebalances again.
-        return super().poll(limit, max(timeout, 0.5) if self.assignment is None else max(timeout, 0.005))
+        # With no time at all, it would never finish asking where its partitions start.
+        return super().poll(limit, max(timeout, 0.005))
 
     def close(self) -> None:
         self._writer.close()
@@ -151,6 +153,15 @@ class KafkaPythonMember(_Consuming, Member):
             timeout = self._writing.timeout * 1000
             if kept is not None and self._consumer.committed(partition, timeout_ms=timeout) != kept:
                 raise Interrupted("another member read on while this one was out of the group")
+
+
+def _give_joins_time(coordinator: Any) -> None:
+    """kafka-python throws away a join that completes between two polls, so the group rebalances again.
+
+    Let a join outlast a short poll, by an uneven time: an even one can fall into step with heartbeats.
+    """
+    join = coordinator.ensure_active_group
+    coordinator.ensure_active_group = lambda timeout_ms: join(timeout_ms=random.uniform(2000, 3000))
 
 
 def _offsets(positions: Offsets, note: str) -> dict[Any, Any]:
