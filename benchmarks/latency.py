@@ -37,6 +37,7 @@ class Probe:
         self._stopping = threading.Event()
         listener = threading.Thread(target=self._listen)
         listener.start()
+        rig.callback(self.producer.flush, 10)
         rig.callback(lambda: (self._stopping.set(), listener.join(), self._consumer.close()))
 
     def send(self, identity, value, key=None):

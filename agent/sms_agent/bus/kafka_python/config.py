@@ -79,7 +79,7 @@ class Configs:
             "isolation_level": "read_committed",
             "enable_auto_commit": False,
             "allow_auto_create_topics": False,
-            "fetch_max_bytes": 4 << 20,  # bounds memory under a backlog
+            "fetch_max_bytes": 2 << 20,  # bounds memory under a backlog
             "fetch_max_wait_ms": 1000,
             "metrics_enabled": False,
         }

@@ -1,5 +1,6 @@
 """Reads records with kafka-python, alone or as a member of a group."""
 
+import gc
 import random
 from collections.abc import Sequence
 from itertools import chain
@@ -27,6 +28,7 @@ from sms_agent.bus.port import (
 
 # It handles tens of thousands of records a second, and a batch must end well within its transaction.
 _LARGEST_BATCH = 5000
+_COLLECT_AFTER_BYTES = 3 << 20
 
 
 class KafkaPythonBatch(Batch):
@@ -72,13 +74,20 @@ class KafkaPythonBatch(Batch):
 class _Consuming(Source):
     def __init__(self, config: Config) -> None:
         self._positions: dict[Partition, int] = {}
+        self._uncollected = 0
         with translated("starting a consumer"):
             self._consumer = opened(KafkaConsumer, config)
 
     def poll(self, limit: int, timeout: float) -> Batch:
+        # Its buffers die in reference cycles, and Python's collector counts objects, not bytes.
+        if self._uncollected > _COLLECT_AFTER_BYTES:
+            self._uncollected = 0
+            gc.collect()
         with translated("reading"):
             polled = self._consumer.poll(timeout * 1000, min(limit, _LARGEST_BATCH))
-            return self._batch(list(chain.from_iterable(polled.values())))
+            records = list(chain.from_iterable(polled.values()))
+            self._uncollected += sum(map(attrgetter("serialized_value_size"), records))
+            return self._batch(records)
 
     def close(self) -> None:
         close_quietly(lambda: self._consumer.close(autocommit=False, timeout_ms=2000))
