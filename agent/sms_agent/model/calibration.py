@@ -50,10 +50,7 @@ class Calibration:
     alpha: float = 0.1
     familiar: float = 0.5  # the share of its words that must be known for a text to be blocked
     passage_penalty: float = 3.0  # in log-odds: any message looks worse by its worst passage
-    label_weights: tuple[int, int] = (
-        1,
-        1,
-    )  # how many training messages a ham label and a spam label count as
+    label_weights: tuple[int, int] = (1, 1)  # the training messages that a ham and a spam label count as
 
     def __post_init__(self) -> None:
         shaped = (len(self.slopes), len(self.intercepts)) == (SUMS, STANDINGS)

@@ -42,8 +42,9 @@ def scaled_shares(
     features: NDArray[np.int64], shares: NDArray[np.float32], start: int, end: int
 ) -> NDArray[np.float64]:
     """What each feature of a lone message added to the score of its tokens from `start` to `end`."""
-    inside = np.array([in_python(in_passage)(feature, start, end) for feature in features.tolist()], np.bool_)
-    inside |= end - start == len(tokens_read("sorts"))
+    inside = np.ones(len(features), np.bool_)
+    if end - start < len(tokens_read("sorts")):
+        inside[:] = [in_python(in_passage)(feature, start, end) for feature in features.tolist()]
     return np.where(inside, shares.astype(float), 0) * in_python(length_scale)(inside.sum())
 
 
@@ -55,13 +56,14 @@ def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray
         partners.append(token if previous is None else previous)
         previous = previous if sort == PUNCTUATION else token
 
+    whole, pair = kinds.WHOLE_MESSAGE, int(kinds.PAIR)
     by_token: dict[int, float] = defaultdict(float)
     traits: dict[str, float] = defaultdict(float)
     for feature, weight in zip(features.tolist(), shares.tolist(), strict=True):
         token, kind = feature >> 40, feature >> 32 & 255
-        if token == kinds.WHOLE_MESSAGE:
+        if token == whole:
             traits[kinds.WHOLE_MESSAGE_NAMES[kind]] += weight
-        elif kind == kinds.PAIR:
+        elif kind == pair:
             by_token[token] += weight / 2
             by_token[partners[token]] += weight / 2
         else:
@@ -75,9 +77,8 @@ def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray
 def _spans_before_rewriting(text: str, read_as: str) -> list[tuple[int, int]]:
     """Stemming and the like rewrite words, so line the two texts up again."""
     starts, ends = np.zeros((2, len(read_as) + 1), int)
-    for tag, low, high, new_low, new_high in SequenceMatcher(
-        None, text, read_as, len(text) > 2000
-    ).get_opcodes():
+    matcher = SequenceMatcher(None, text, read_as, autojunk=len(text) > 2000)
+    for tag, low, high, new_low, new_high in matcher.get_opcodes():
         same = tag == "equal"
         starts[new_low:new_high] = np.arange(low, high) if same else low
         ends[new_low:new_high] = np.arange(low, high) + 1 if same else high

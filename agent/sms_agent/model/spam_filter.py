@@ -137,9 +137,8 @@ class SpamFilter:
             verdicts, start, end = self._decide([text], [sender], _EXPLAIN_SCRATCH)
             features = batch.features[: verdicts.features]
             shares = scaled_shares(features, _EXPLAIN_SCRATCH["shares"][0, : len(features)], start, end)
-        found = Explanation(
-            pieces(text, self._reader.rewrite(text) if self._reader.rewrite else text, features, shares)
-        )
+        read_as = self._reader.rewrite(text) if self._reader.rewrite else text
+        found = Explanation(pieces(text, read_as, features, shares))
         found.probability, found.reason = float(verdicts.probability[0]), REASONS[verdicts.reason_code[0]]
         found.spam, found.unsure = bool(verdicts.spam[0]), bool(verdicts.unsure[0])
         found.bias = self.state.calibration.intercepts[batch.messages["standing"][0]]
@@ -206,6 +205,10 @@ class SpamFilter:
         twin.adopt_labels(self)
         return twin
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For `copy.deepcopy` and for handing a filter to another process; the lock and the reader stay behind."""
+        return SpamFilter, (self.state, self.thresholds), {"rules": self.rules, "notes": self.notes}
+
     @property
     def thresholds(self) -> Thresholds:
         return self._thresholds
@@ -213,10 +216,8 @@ class SpamFilter:
     @thresholds.setter
     def thresholds(self, thresholds: Thresholds) -> None:
         self._thresholds = thresholds
-        self.state.numbers["block_from"], self.state.numbers["unsure_from"] = (
-            thresholds.spam,
-            thresholds.unsure,
-        )
+        self.state.numbers["block_from"] = thresholds.spam
+        self.state.numbers["unsure_from"] = thresholds.unsure
 
     @property
     def settings(self) -> FeatureSettings:

@@ -123,9 +123,8 @@ def _prefetch(_: Any, data: Any, row: Any) -> Any:
 
 
 load8: Callable[[Array, int], int] = intrinsic(_load8)  # eight bytes, the first one lowest
-matching: Callable[[Array, int, int, int], int] = intrinsic(
-    _matching
-)  # a bit for each of 64 bytes in a range
+# A bit for each of 64 bytes, set if it is in a range.
+matching: Callable[[Array, int, int, int], int] = intrinsic(_matching)
 store8: Callable[[Array, int, int], None] = intrinsic(_store8)
 trailing_zeros: Callable[[int], int] = intrinsic(_trailing_zeros)  # 64 for zero
 leading_zeros: Callable[[int], int] = intrinsic(_leading_zeros)

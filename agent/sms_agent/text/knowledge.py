@@ -94,6 +94,7 @@ def tables() -> dict[str, NDArray[np.generic]]:
 
     domains: dict[int, int] = defaultdict(int, arrays.pop("suffixes").tolist())
     for names, flag in (
+        (links["reserved_suffixes"], SUFFIX),
         (links["ordinary_suffixes"], ORDINARY),
         (links["cheap_countries"], CHEAP),
         (links["open_suffixes"], OPEN),

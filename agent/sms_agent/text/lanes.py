@@ -167,9 +167,8 @@ def _total(_: Any, lanes: Any) -> Any:
 count_from: Callable[[int], Lanes] = intrinsic(_count_from)  # start, start + 1, ...
 load: Callable[[Array, int], Lanes] = intrinsic(_load)
 store: Callable[[Array, int, Lanes], None] = intrinsic(_store)
-load_halves: Callable[[Array, int], tuple[Lanes, Lanes]] = intrinsic(
-    _load_halves
-)  # of 64-bit numbers: low, high
+# The low and the high halves of eight 64-bit numbers.
+load_halves: Callable[[Array, int], tuple[Lanes, Lanes]] = intrinsic(_load_halves)
 store_halves: Callable[[Array, int, Lanes, Lanes], None] = intrinsic(_store_halves)
 where: Callable[[Lanes, Lanes, Any], Lanes] = intrinsic(_where)
 pick: Callable[[Lanes, Lanes], Lanes] = intrinsic(_pick)  # table[index] in each lane

@@ -47,9 +47,8 @@ def is_forged(work: Record, link: Record) -> bool:
     """Whether normalising changed the host: `pаypal.com` with a Cyrillic letter is not `paypal.com`."""
     if not work.altered:
         return False
-    width = work.origin[link.host_end - 1] - work.origin[link.host]
-    after = work.origin[link.host_end] - work.origin[link.host_end - 1]
-    return bool(width != link.host_end - 1 - link.host or after > 1)
+    last = link.host_end - 1  # a forged last letter would be a suffix that does not exist
+    return bool(work.origin[last] - work.origin[link.host] != last - link.host)
 
 
 @kernel
@@ -149,22 +148,13 @@ def _is_official(work: Record, link: Record) -> bool:
 @kernel
 def describe_link(work: Record, link: Record, roles: int) -> None:
     """Add a link's features. `roles` joins the roles of all the message's words."""
-    token, flags = link.token, link.flags
-    host, name, suffix, end = (
-        link.host,
-        link.name,
-        link.suffix,
-        link.host_end,
-    )
-    forged = is_forged(work, link)
-    key = host_key(work, name, end) ^ forged
+    token, flags, forged = link.token, link.flags, is_forged(work, link)
+    key = host_key(work, link.name, link.host_end) ^ forged
     emit_fact(work, token, kinds.DOMAIN, key)
-    if flags & (knowledge.MESSENGER | EMAIL):
-        key = chain(
-            key,
-            hash_span(work.text, end, link.end, 0)
-            ^ hash_span(work.text, link.start, host, 0) * (flags & EMAIL),
-        )
+    if flags & EMAIL:
+        key = chain(key, hash_span(work.text, link.start, link.host, WORD_SEED))
+    elif flags & knowledge.MESSENGER:
+        key = chain(key, hash_span(work.text, link.host_end, link.end, WORD_SEED))
     elif flags & _SHARED:
         work.shared_host = 1
 
@@ -175,7 +165,7 @@ def describe_link(work: Record, link: Record, roles: int) -> None:
     elif (flags & knowledge.KNOWN and not flags & EMAIL) or _is_official(work, link):
         standing, detail = KNOWN_LINK, 0
     elif flags & EMAIL:
-        standing, detail = PHONE_ONLY, 1 + _is_named(work, name, suffix - 1)
+        standing, detail = PHONE_ONLY, 1 + _is_named(work, link.name, link.suffix - 1)
     else:
         standing, detail = _describe_stranger(work, link, roles)
     emit_fact(work, token, kinds.STANDING, standing << 16 | detail)
@@ -186,12 +176,7 @@ def describe_link(work: Record, link: Record, roles: int) -> None:
 def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int]:
     """Features of a domain that nobody vouches for. Returns its standing and what led to it."""
     token, flags = link.token, link.flags
-    host, name, suffix, end = (
-        link.host,
-        link.name,
-        link.suffix,
-        link.host_end,
-    )
+    host, name, suffix, end = link.host, link.name, link.suffix, link.host_end
     www = first(lower(load8(work.text, host)), 4) == WWW
     hyphens, figures, consonants = _spelling(work, name, suffix - 1)
     brands, baits = _borrowed_words(work, host + 4 * www, suffix - 1)
@@ -226,8 +211,6 @@ def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int
         return PLAIN_LINK, 7
     if figures or consonants >= 5 or baits or roles & BRAND:
         return ODD_LINK, 5
-    if path & _CAPITALS and path & (
-        _SMALL_LETTERS | _DIGITS
-    ):  # a random path: it redirects, like a shortener
-        return ODD_LINK, 6
+    if path & _CAPITALS and path & (_SMALL_LETTERS | _DIGITS):
+        return ODD_LINK, 6  # a random path: it redirects, like a shortener
     return PLAIN_LINK, 0

@@ -100,9 +100,8 @@ def _capitalised(work: Record, at: int) -> bool:
 def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -> bool:
     """With no scheme or path, tell `shop24.so` from two words with a missing space, like `ok.so`."""
     if _capitalised(work, ending):
-        return (
-            end - ending == 3 and flags & knowledge.PLAIN != 0
-        )  # a capital begins a sentence, but for `.Com`
+        # A capital begins a sentence, except in the likes of `.Com`.
+        return end - ending == 3 and flags & knowledge.PLAIN != 0
     if flags & knowledge.PLAIN:
         return True
     name = label_start(work, host, ending - 1)
@@ -189,9 +188,8 @@ def read_link(work: Record, start: int) -> int:
             found = domain_flags(work, suffix, end)
             if end - suffix > 2 and not found & knowledge.ORDINARY:
                 found |= knowledge.CHEAP
-            pathed = byte(work, end) == ord("/") and (
-                suffix - host > 2 or not _capitalised(work, suffix)
-            )  # B.Tech/MBA
+            degree = suffix - host <= 2 and _capitalised(work, suffix)  # B.Tech/MBA
+            pathed = byte(work, end) == ord("/") and not degree
             certain = pathed or (declared and not _capitalised(work, suffix))
             if found & knowledge.SUFFIX and (certain or _reads_as_link(work, host, suffix, end, found)):
                 host_end = end

@@ -45,10 +45,9 @@ def read_leetspeak(work: Record, start: int) -> int:
     swapped |= equal(text, start, ord("!")) & (plain | swapped) >> 1
     length = min(leading(plain | swapped), _LONGEST_WORD + 1)
     end, count = start + length, population(plain & ~(-1 << length))
-    numeral = (
-        (count == length) | (length > 4 * count) | (count == 1) & (length == 4) & (plain & 9 != 0)
-    )  # N100
-    if numeral | (length > _LONGEST_WORD) | (class_at(work, end) & IN_WORD != 0):
+    amount = (count == 1) & (length == 4) & (plain & 0b1001 != 0)  # N100, 150p
+    not_leet = amount | (count == length) | (length > 4 * count)
+    if not_leet | (length > _LONGEST_WORD) | (class_at(work, end) & IN_WORD != 0):
         return start
     if length <= 2 and not class_at(work, start) & LETTER:  # 4g, 1s, 5t
         return start

@@ -35,9 +35,8 @@ STANDINGS = 8
 
 MAX_TOKENS = MAX_TEXT_LENGTH * characters.LONGEST_ASCII_REPLACEMENT
 MAX_FEATURES = 6 * MAX_TOKENS
-SPARE = (
-    MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 128
-)  # where undisguised words are spelled out
+# Past the longest text is where undisguised words are spelled out.
+SPARE = MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 128
 LONGEST_SPELLING = 240
 BATCH_MESSAGES, BATCH_FEATURES = 256, 1 << 14
 

@@ -1,3 +1,4 @@
+import copy
 import doctest
 from concurrent.futures import ThreadPoolExecutor
 
@@ -46,8 +47,9 @@ def test_threads_classify_while_another_learns(starter):
     assert starter.label_count == 2000
 
 
-def test_a_copy_learns_apart(starter):
-    twin = starter.copy()
+@pytest.mark.parametrize("duplicate", [spam_filter.SpamFilter.copy, copy.deepcopy])
+def test_a_copy_learns_apart(starter, duplicate):
+    twin = duplicate(starter)
     twin.learn(missed(), "spam")
     assert (starter.label_count, twin.label_count) == (0, 1)
     assert not starter.classify([missed()]).spam[0]

@@ -23,6 +23,7 @@ def domains(text):
         ("write to me@example.org", ["example.org"]),
         ("bonus at 88win.casino", ["88win.casino"]),
         ("请访问example.cn领取", ["example.cn"]),
+        ("pay at parcel-fee.example/51", ["parcel-fee.example"]),
         ("ok.so home.call me.Love you", []),
         ("pay 1.50 by 3.4.2026 for B.Tech/MBA", []),
     ],
@@ -36,6 +37,7 @@ def test_links_are_found_with_their_registered_domain(text, expected):
     [
         ("no way to answer", workspace.NO_CONTACT),
         ("track at tools.usps.com/go", workspace.KNOWN_LINK),
+        ("track at usps.com\u200e", workspace.KNOWN_LINK),
         ("see www.gov.uk/tax", workspace.KNOWN_LINK),
         ("call 0800 123 4567", workspace.PHONE_ONLY),
         ("Larkfield Dental: larkfielddental.com/book", workspace.NAMED_LINK),
