@@ -33,9 +33,7 @@ SEED, COPIES, FOLDS = 1, 2, 5
 DISGUISED_SHARE = 0.05  # of the written spam, so that each disguise is evidence
 START = Calibration(passage_penalty=0.3, label_weights=LABEL_WEIGHTS)
 FIRMNESS = Firmness(slopes=100)  # looser slopes learn the quirks of these sources
-SOURCE_SHARE = (
-    0.05  # of the calibration's weight that goes to holding out whole sources rather than templates
-)
+SOURCE_SHARE = 0.05  # of the calibration's weight, for holding out whole sources rather than templates
 
 # The written corpus has a real notice for every kind of scam link; in real traffic odd links are mostly scams.
 # So these are added to the log-odds of each standing: no contact, known link, phone, named, plain, shortened,
