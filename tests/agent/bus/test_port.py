@@ -161,3 +161,14 @@ def test_a_successor_waits_out_a_commit_in_doubt_and_starts_from_the_last_one(cl
         with join("second") as second:
             assert wait_for(lambda: second.poll(1, 0.1)).values() == [b"1"]
         abort.join()
+
+
+def test_a_transaction_of_records_without_keys_marks_only_the_partitions_it_wrote(bootstrap, topics):
+    with connect(Connection(bootstrap, "kafka-python")) as client, client.writer(topics.group_id) as writer:
+        for _ in range(40):
+            writer.write(Outgoing(topics.ham, [b"one", b"two"]))
+            writer.flush()
+        wait_for(lambda: len(read(client, topics.ham)) == 80)
+        ends = client.end_offsets(partitions_of(client, [topics.ham]))
+    assert sum(ends.values()) == 40 * 3
+    assert all(ends.values())

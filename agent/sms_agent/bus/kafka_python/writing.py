@@ -4,6 +4,7 @@ from itertools import repeat
 from typing import Any
 
 from kafka import KafkaProducer
+from kafka.partitioner import DefaultPartitioner
 
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
@@ -15,6 +16,25 @@ _MOST_UNSENT_RECORDS = 10_000
 _MOST_UNSENT_BYTES = 16 << 20
 
 
+class _Partitioner(DefaultPartitioner):  # type: ignore[misc]
+    """Records without a key share one partition of their topic, until `drawn` is cleared.
+
+    kafka-python asks twice for a record that starts a batch, and adds both answers to the transaction.
+    Each partition in a transaction costs a marker, and one left unused can make the embedded broker refuse it.
+    """
+
+    def __init__(self) -> None:
+        self.drawn: dict[str, int] = {}
+
+    def partition(self, topic: str, key: object, serialized_key: bytes | None, *rest: object) -> int:
+        if serialized_key is None and topic in self.drawn:
+            return self.drawn[topic]
+        number: int = super().partition(topic, key, serialized_key, *rest)
+        if serialized_key is None:
+            self.drawn[topic] = number
+        return number
+
+
 class KafkaPythonWriter(Writer):
     def __init__(self, configs: Configs, writing: Writing) -> None:
         self._timeout = writing.timeout
@@ -22,8 +42,9 @@ class KafkaPythonWriter(Writer):
         self._in_transaction = False
         self._unsent: list[Any] = []
         self._unsent_bytes = 0
+        self._partitioner = _Partitioner()
         with translated("starting a producer"):
-            self._producer = KafkaProducer(**configs.producer(writing))
+            self._producer = KafkaProducer(**configs.producer(writing) | {"partitioner": self._partitioner})
             try:
                 if self._transactional:
                     self._producer.init_transactions()
@@ -72,6 +93,7 @@ class KafkaPythonWriter(Writer):
 
     def _drain(self) -> None:
         self._producer.flush(self._timeout)
+        self._partitioner.drawn.clear()
         sent, self._unsent, self._unsent_bytes = self._unsent, [], 0
         for future in sent:
             if not future.is_done:
