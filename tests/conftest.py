@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 
 import pytest
@@ -15,3 +16,13 @@ def corpora():
     if not folder.is_dir():
         pytest.skip("the SMS corpora are not in ../shared/corpora")
     return folder
+
+
+@pytest.fixture(autouse=True)
+def _logging_as_found():
+    """A command run in this process points the log at a captured stream, which closes with its test."""
+    root, ours = logging.getLogger(), logging.getLogger("sms_agent")
+    handlers, level = root.handlers[:], ours.level
+    yield
+    root.handlers[:] = handlers
+    ours.setLevel(level)
