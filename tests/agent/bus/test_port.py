@@ -129,7 +129,7 @@ def test_compressed_records_are_read(client, bootstrap, topics, codec):
     assert [record.value for record in read(client, topics.feedback)] == [b"again and again"] * 50
 
 
-def test_a_header_name_that_is_not_utf8_is_dropped_or_named(client, bootstrap, topics):
+def test_a_header_name_that_is_not_utf8_does_not_stop_a_reader(client, bootstrap, topics):
     class Malformed(str):
         def encode(self, *_):
             return b"\xff"
@@ -138,11 +138,11 @@ def test_a_header_name_that_is_not_utf8_is_dropped_or_named(client, bootstrap, t
         for name in Malformed("x"), "fine":
             writer.send(topics.feedback, b"value", headers=[(name, b"1")])
         writer.flush()
-    if client.name == "librdkafka":
-        assert [list(record.headers) for record in read(client, topics.feedback)] == [[], [("fine", b"1")]]
-    else:
-        with pytest.raises(BusError, match="use --client librdkafka"):
-            read(client, topics.feedback)
+    first = [] if client.name == "librdkafka" else [("\ufffd", b"1")]
+    assert [(record.value, list(record.headers)) for record in read(client, topics.feedback)] == [
+        (b"value", first),
+        (b"value", [("fine", b"1")]),
+    ]
 
 
 def test_a_successor_waits_out_a_commit_in_doubt_and_starts_from_the_last_one(client, topics):

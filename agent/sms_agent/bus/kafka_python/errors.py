@@ -23,11 +23,6 @@ def failure(error: BaseException, doing: str) -> BusError:
         return BusError(f"kafka-python refuses a setting or a --client-property: {error}")
     if isinstance(error, errors.IncompatibleBrokerVersion):
         return refusals.failure(refusals.UNSUPPORTED, doing, str(error))
-    if isinstance(error, errors.CorruptRecordError) and "UnicodeDecodeError" in str(error):
-        return BusError(
-            "a record has a header whose name is not UTF-8, which Kafka's protocol forbids "
-            "and kafka-python cannot read past; use --client librdkafka"
-        )
     # From the text, since a failed transaction keeps nothing else of the broker's error.
     code = re.search(r"\[Error (\d+)\]", str(error))
     return refusals.failure(int(code[1]) if code else None, doing, str(error)[:300])

@@ -13,6 +13,7 @@ from kafka.structs import MemberState
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Config, Configs
 from sms_agent.bus.kafka_python.errors import opened, translated
+from sms_agent.bus.kafka_python.headers import accept_any_header_name
 from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
 from sms_agent.bus.port import (
     Batch,
@@ -29,6 +30,8 @@ from sms_agent.bus.port import (
 # It handles tens of thousands of records a second, and a batch must end well within its transaction.
 _LARGEST_BATCH = 5000
 _COLLECT_AFTER_BYTES = 3 << 20
+
+accept_any_header_name()
 
 
 class KafkaPythonBatch(Batch):
