@@ -8,7 +8,6 @@ from numpy.typing import NDArray
 
 from sms_agent.model.calibration import SUMS, Calibration, length_scale
 from sms_agent.model.evidence import Evidence
-from sms_agent.text.compiled import in_python
 from sms_agent.text.workspace import STANDINGS
 
 Floats = NDArray[np.float64]
@@ -37,7 +36,7 @@ def fit_calibration(
     evidence: Evidence, spam: NDArray[np.bool_], weights: Floats, start: Calibration, held: Firmness = _LOOSE
 ) -> Calibration:
     sizes, size_of = np.unique(evidence.features, return_inverse=True)
-    scales = np.array([in_python(length_scale)(size) for size in sizes])[size_of]
+    scales = np.array([length_scale(size) for size in sizes])[size_of]
     inputs = np.column_stack(
         [evidence.sums * scales[:, None], np.eye(STANDINGS)[evidence.standing], np.ones(len(spam))]
     )

@@ -1,10 +1,11 @@
-"""Rebuilds the tokeniser's tables from Unicode's data, the Public Suffix List and the training texts.
+"""Rebuilds the tokeniser's tables from Unicode's data, public lists of domains and the training texts.
 
 The result is shipped, not made at run time, because features must not shift under a stored model when Python or
 a package is upgraded. Shipping new tables needs a new model format version.
 """
 
 import argparse
+import json
 from collections import Counter
 from importlib.resources import files
 from pathlib import Path
@@ -16,10 +17,20 @@ import unicodedata2 as unicodedata
 from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from numpy.typing import NDArray
+from publicsuffixlist import PublicSuffixList
 
 from sms_agent.files import MessageReader
 from sms_agent.text import characters as sorts
-from sms_agent.text.knowledge import DATA, DOMAIN_SEED, PRIVATE, SUFFIX, WILDCARD
+from sms_agent.text.knowledge import (
+    DATA,
+    DOMAIN_SEED,
+    PRIVATE,
+    SUFFIX,
+    VISITED_WORDS,
+    WILDCARD,
+    domain_key,
+    visited_bits,
+)
 from sms_trainer.starter.generator import generate
 from sms_trainer.starter.recipe import CORPORA, SEED
 
@@ -117,6 +128,32 @@ def suffix_table() -> NDArray[np.int64]:
     return np.array(sorted((mmh3.hash(name, DOMAIN_SEED, False), flag) for name, flag in flags.items()))
 
 
+def _listed_domains(*lists: str) -> set[str]:
+    """The registered domains in some of MISP's warning lists."""
+    folder, suffixes = (
+        files("pymispwarninglists") / "data/misp-warninglists/lists",
+        PublicSuffixList(only_icann=True),
+    )
+    hosts = (
+        host for name in lists for host in json.loads((folder / name / "list.json").read_bytes())["list"]
+    )
+    return {domain for host in hosts if (domain := suffixes.privatesuffix(host.strip(".")))}
+
+
+def visited_table() -> NDArray[np.int64]:
+    """The domains of Chrome's million most visited sites, less those that serve strangers.
+
+    Names with digits are left out too: the well-visited ones are mostly casinos.
+    """
+    shared = _listed_domains("url-shortener", "link-in-bio", "dynamic-dns", "lots-project")
+    words = [0] * VISITED_WORDS
+    for domain in _listed_domains("google-chrome-crux-1million") - shared:
+        if not regex.search(r"\d|^example\.", domain):
+            word, bits = visited_bits(domain_key(domain))
+            words[word] |= bits
+    return np.array(words, np.uint64).view(np.int64)
+
+
 def lexicon(folder: Path) -> list[str]:
     """The training texts' ordinary words, commonest first. One that is always capitalised is taken for a name."""
     texts = {
@@ -139,5 +176,9 @@ if __name__ == "__main__":
     parser.add_argument("folder", type=Path, help="holds the public training corpora")
     (DATA / "lexicon.txt").write_text("\n".join(lexicon(parser.parse_args().folder)) + "\n")
     np.savez_compressed(
-        DATA / "tables.npz", allow_pickle=False, suffixes=suffix_table(), **character_tables()
+        DATA / "tables.npz",
+        allow_pickle=False,
+        suffixes=suffix_table(),
+        visited=visited_table(),
+        **character_tables(),
     )

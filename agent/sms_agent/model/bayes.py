@@ -16,13 +16,14 @@ from numpy import float32
 from numpy.typing import NDArray
 
 from sms_agent.model.counts import HAM, SPAM, occupied, slot_of
-from sms_agent.text.compiled import Array, inlined, kernel
+from sms_agent.text.compiled import Array, inlined, kernel, portable
 from sms_agent.text.instructions import prefetch, unsigned
 
 ROWS_AT_ONCE, _LOOK_AHEAD = 256, 128
 _ROOT_HALF = int(float32(0.5**0.5).view(np.int32))
 
 
+@portable
 def smoothing(alpha: float, ham: int, spam: int) -> tuple[float, float]:
     """Each class's `a`, in proportion to its size, so that smoothing alone favours neither."""
     return 2 * alpha * (ham + 1) / (ham + spam + 2), 2 * alpha * (spam + 1) / (ham + spam + 2)

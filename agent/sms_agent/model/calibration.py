@@ -12,9 +12,9 @@ import numpy as np
 from numpy import float32
 
 from sms_agent.errors import SmsFilterError
-from sms_agent.text.compiled import Record, inlined
+from sms_agent.text.compiled import Record, inlined, portable
 from sms_agent.text.instructions import unsigned
-from sms_agent.text.kinds import FAMILIES
+from sms_agent.text.kinds import FAMILIES, family_of
 from sms_agent.text.lanes import Lanes, load, pick, where
 from sms_agent.text.workspace import STANDINGS
 
@@ -64,10 +64,10 @@ class Calibration:
 @inlined
 def sum_of(feature: int, weight: float32) -> int:
     """Which of the sums a feature's weight goes to."""
-    return unsigned((feature >> 36 & 15) + len(FAMILIES) * bool(weight < 0))
+    return unsigned(family_of(feature) + len(FAMILIES) * bool(weight < 0))
 
 
-@inlined
+@portable
 def length_scale(features: int) -> float:
     return float(1 / np.sqrt(max(features, 16)))
 

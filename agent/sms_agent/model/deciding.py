@@ -1,6 +1,6 @@
 """The verdict on a message: a rule decides first, then a report of that text or its campaign, then the model."""
 
-from sms_agent.model.bayes import weigh
+from sms_agent.model.bayes import smoothing, weigh
 from sms_agent.model.counts import HAM, SPAM
 from sms_agent.model.ledger import expect, labels_like
 from sms_agent.model.rules import ALLOW, NO_RULE, link_rule, sender_rule
@@ -11,7 +11,7 @@ from sms_agent.model.safeguards import (
     unless_guilty_by_wording,
     unless_vouched_for,
 )
-from sms_agent.model.scoring import Score, smoothing
+from sms_agent.model.scoring import Score
 from sms_agent.text.compiled import Array, Record, entry, inlined
 from sms_agent.text.extraction import next_string
 from sms_agent.text.workspace import PLAIN_LINK

@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from sms_agent.model.calibration import length_scale
 from sms_agent.model.padding import in_passage
 from sms_agent.text import kinds
-from sms_agent.text.compiled import in_python
 from sms_agent.text.reading import spans_read, tokens_read
 from sms_agent.text.workspace import PUNCTUATION
 
@@ -44,8 +43,8 @@ def scaled_shares(
     """What each feature of a lone message added to the score of its tokens from `start` to `end`."""
     inside = np.ones(len(features), np.bool_)
     if end - start < len(tokens_read("sorts")):
-        inside[:] = [in_python(in_passage)(feature, start, end) for feature in features.tolist()]
-    return np.where(inside, shares.astype(float), 0) * in_python(length_scale)(inside.sum())
+        inside[:] = [in_passage(feature, start, end) for feature in features.tolist()]
+    return np.where(inside, shares.astype(float), 0) * length_scale(inside.sum())
 
 
 def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray[np.float64]) -> list[Piece]:
@@ -60,7 +59,7 @@ def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray
     by_token: dict[int, float] = defaultdict(float)
     traits: dict[str, float] = defaultdict(float)
     for feature, weight in zip(features.tolist(), shares.tolist(), strict=True):
-        token, kind = feature >> 40, feature >> 32 & 255
+        token, kind = kinds.token_of(feature), kinds.kind_of(feature)
         if token == whole:
             traits[kinds.WHOLE_MESSAGE_NAMES[kind]] += weight
         elif kind == pair:

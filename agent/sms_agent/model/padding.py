@@ -2,8 +2,9 @@
 
 from sms_agent.model.calibration import calibrated_log_odds, logistic
 from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, inlined, kernel
+from sms_agent.text.compiled import Array, Record, inlined, kernel, portable
 from sms_agent.text.instructions import unsigned
+from sms_agent.text.kinds import family_of, kind_of, token_of
 from sms_agent.text.workspace import ODD_LINK, RISKY_LINK
 
 _FEWEST_AROUND, _PLAINLY_PADDED, _FEWEST_INSIDE = 12, 24, 4  # tokens
@@ -14,18 +15,11 @@ CONVINCING = 0.9  # a passage that scores less says nothing, and the whole messa
 _LINKS = kinds.STANDING >> 4
 
 
-@inlined
-def token_of(feature: int) -> int:
-    return feature >> 40
-
-
-@inlined
+@portable
 def in_passage(feature: int, start: int, end: int) -> bool:
     """Links, and what describes the whole message, belong to every passage."""
-    token = feature >> 40
-    return bool(
-        (start <= token < end) | (feature >> 32 & 255 >= kinds.CONTACTS) | (feature >> 36 & 15 == _LINKS)
-    )
+    everywhere = (kind_of(feature) >= kinds.CONTACTS) | (family_of(feature) == _LINKS)
+    return bool(everywhere | (start <= token_of(feature) < end))
 
 
 @inlined
@@ -80,7 +74,7 @@ def worst_passage(
             inside += 1
         else:
             # Without spaces a token is one letter, and an ordinary message would pass for a padded one.
-            kind = features[at] >> 32 & 255
+            kind = kind_of(features[at])
             numbers += (kind == kinds.DIGIT_RUN) | (kind == kinds.TRIPLE)
     if numbers > _MOST_NUMBERS_AROUND + (message.standing >= ODD_LINK):
         return -1e9, 0, 0

@@ -7,7 +7,6 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from urllib.parse import urlsplit
 
-import mmh3
 import msgspec
 import numpy as np
 
@@ -16,8 +15,8 @@ from sms_agent.model.table import Table, claim, find
 from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
 from sms_agent.text.extraction import END_OF_FORGED_HOST, END_OF_HOST, next_string
 from sms_agent.text.hashing import chain, mix
-from sms_agent.text.instructions import signed, unsigned
-from sms_agent.text.knowledge import DOMAIN_SEED
+from sms_agent.text.instructions import unsigned
+from sms_agent.text.knowledge import domain_key
 from sms_agent.text.reading import pack
 
 NO_RULE, ALLOW, BLOCK = 0, 1, 2
@@ -125,7 +124,7 @@ def _domain_key(where: str, number: int, domain: str) -> int:
         host = ""
     if not _HOST.fullmatch(host):
         raise RulesError(f"entry {number} of {where} is not a domain such as example.com, with no path")
-    return signed(mmh3.hash(host, DOMAIN_SEED + 1, False) << 32 | mmh3.hash(host, DOMAIN_SEED, False))
+    return domain_key(host)
 
 
 @inlined

@@ -5,9 +5,10 @@ from typing import NamedTuple
 from sms_agent.model import bayes
 from sms_agent.model.counts import HAM, SPAM, slot_of
 from sms_agent.model.ledger import WITH_PHONE, WITH_STRANGER, contact_column, label_in_force, labels_like
-from sms_agent.model.scoring import Score, score, smoothing, weigh_without
+from sms_agent.model.scoring import Score, score, weigh_without
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, inlined, kernel
+from sms_agent.text.kinds import kind_of
 from sms_agent.text.workspace import KNOWN_LINK, NAMED_LINK, ODD_LINK
 
 UNSETTLED = -1
@@ -40,7 +41,7 @@ def _identifies_campaign(base: Array, features: Array, message: Record) -> bool:
     if message.words < _FEWEST_WORDS:
         return False
     for number in range(message.first, message.last):
-        kind, in_ham = features[number] >> 32 & 255, base[slot_of(base, features[number]), HAM]
+        kind, in_ham = kind_of(features[number]), base[slot_of(base, features[number]), HAM]
         if kind == kinds.NUMBER or (kind == kinds.WORD and in_ham <= _EVERYDAY_SHARE * base[-1, HAM]):
             return True
     return False
@@ -51,7 +52,7 @@ def _set_aside(context: Context, message: Record, ham: int, spam: int) -> None:
     """Weigh the message again, without so many labels of its wording."""
     state, live = context.state, context.live
     out = ham * state.label_weights[HAM], spam * state.label_weights[SPAM]
-    a = smoothing(state.alpha, live[-1, HAM] - out[HAM], live[-1, SPAM] - out[SPAM])
+    a = bayes.smoothing(state.alpha, live[-1, HAM] - out[HAM], live[-1, SPAM] - out[SPAM])
     weigh_without(context.base, live, a, context.features, context.scratch.weights, message, out)
 
 
@@ -99,12 +100,12 @@ def unless_vouched_for(context: Context, message: Record, passed: Score) -> Scor
     )
     strangers = 0
     for number in range(message.first, message.last):
-        if features[number] >> 32 & 255 == kinds.DOMAIN:
+        if kind_of(features[number]) == kinds.DOMAIN:
             slot = slot_of(live, features[number])
             strangers += live[slot, HAM] == base[slot, HAM]
     if not strangers:
         return passed
-    a, weights = smoothing(state.alpha, base[-1, HAM], base[-1, SPAM]), scratch.other_weights
+    a, weights = bayes.smoothing(state.alpha, base[-1, HAM], base[-1, SPAM]), scratch.other_weights
     bayes.weigh(base, a, features[message.first :], scratch.rows, weights[message.first : message.last])
     before = score(state, features, weights, scratch, message)
     return before if before.probability >= state.block_from else current_score(context, message)
@@ -134,7 +135,7 @@ def unless_guilty_by_wording(context: Context, message: Record, blocked: Score) 
     hams, spams = live[-1, HAM], _spam_no_worse(context, len(live) - 1, column)
     if spams == live[-1, SPAM]:
         return blocked
-    a = smoothing(state.alpha, hams, spams)
+    a = bayes.smoothing(state.alpha, hams, spams)
     for number in range(message.first, message.last):
         slot = slot_of(live, features[number])
         weights[number] = bayes.weight(live[slot, HAM], _spam_no_worse(context, slot, column), hams, spams, a)

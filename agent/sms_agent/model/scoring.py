@@ -7,14 +7,13 @@ import numpy as np
 from sms_agent.model import bayes
 from sms_agent.model.calibration import calibrated_log_odds, logistic, shares_of
 from sms_agent.model.counts import HAM, SPAM, slot_of
-from sms_agent.model.padding import CONVINCING, may_hide_spam, token_of, worst_passage
+from sms_agent.model.padding import CONVINCING, may_hide_spam, worst_passage
 from sms_agent.text import kinds
 from sms_agent.text.compiled import Array, Record, inlined, kernel
 from sms_agent.text.instructions import unsigned
+from sms_agent.text.kinds import kind_of, token_of
 from sms_agent.text.lanes import WIDTH, count_from, load, load_halves, store, total, where
 from sms_agent.text.workspace import BATCH_FEATURES, MAX_FEATURES, MAX_TOKENS
-
-smoothing = inlined(bayes.smoothing)
 
 # Shared by all threads: compiled code holds the interpreter's lock, and no call reads what an earlier one left.
 SCRATCH = np.zeros(
@@ -47,9 +46,7 @@ def known_share(features: Array, weights: Array, message: Record, start: int, en
     words = new = 0
     for number in range(message.first, message.last):
         feature = features[unsigned(number)]
-        is_word = (
-            (feature >> 32 & 255 == kinds.WORD) & (start <= token_of(feature)) & (token_of(feature) < end)
-        )
+        is_word = (kind_of(feature) == kinds.WORD) & (start <= token_of(feature)) & (token_of(feature) < end)
         words, new = words + is_word, new + (is_word & (weights[unsigned(number)] == 0))
     return 1 - new / max(words, 1)
 

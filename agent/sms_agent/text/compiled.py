@@ -14,6 +14,7 @@ from typing import Any, TypeAlias, TypeVar, cast
 import numpy as np
 from numba import njit
 from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
 
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
 Record: TypeAlias = Any  # one element of a structured array, passed by reference
@@ -39,6 +40,11 @@ def kernel(function: Function) -> Function:
 def inlined(function: Function) -> Function:
     """Compile a small function into each of its callers."""
     return cast(Function, njit(no_cpython_wrapper=True, forceinline=True, **_OPTIONS)(function))
+
+
+def portable(function: Function) -> Function:
+    """Like `inlined`, but Python can call it too, and then runs it as written."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 class _Cache(FunctionCache):  # type: ignore[misc]
@@ -68,11 +74,6 @@ def entry(function: Function) -> Function:
     with suppress(RuntimeError):  # nowhere to write: compile at each start
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
-
-
-def in_python(function: Function) -> Function:
-    """The plain Python behind a compiled function that calls no other."""
-    return cast(Function, cast(Any, function).py_func)
 
 
 @cache

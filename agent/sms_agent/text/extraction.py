@@ -75,7 +75,7 @@ def _drop_families(work: Record, dropped: int) -> None:
     kept = 0
     for number in range(work.feature_count):
         work.found[kept] = work.found[number]
-        kept += not dropped >> (work.found[number] >> 36 & 15) & 1
+        kept += not dropped >> kinds.family_of(work.found[number]) & 1
     work.feature_count = kept
 
 

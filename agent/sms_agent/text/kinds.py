@@ -1,6 +1,6 @@
 """The kinds of feature, and the families in which their evidence is summed. A kind's number is its hash seed."""
 
-from sms_agent.text.compiled import constants, wide
+from sms_agent.text.compiled import constants, portable, wide
 
 FAMILIES = ("words", "pairs", "word parts", "punctuation", "numbers", "links", "shapes", "disguises")
 
@@ -37,3 +37,18 @@ WHOLE_MESSAGE_NAMES = {
     CONTACTS: "(links and numbers)",
     DISGUISE: "(disguised letters)",
 }
+
+
+@portable
+def token_of(feature: int) -> int:
+    return feature >> 40
+
+
+@portable
+def kind_of(feature: int) -> int:
+    return feature >> 32 & 255
+
+
+@portable
+def family_of(feature: int) -> int:
+    return feature >> 36 & 15

@@ -1,4 +1,4 @@
-"""What the tokeniser knows before any training: characters, words, suffixes and brands."""
+"""What the tokeniser knows before any training: characters, words, suffixes, brands and well-visited sites."""
 
 import tomllib
 from collections import defaultdict
@@ -10,8 +10,8 @@ import mmh3
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, inlined
-from sms_agent.text.instructions import unsigned
+from sms_agent.text.compiled import Array, inlined, portable
+from sms_agent.text.instructions import signed, unsigned
 
 DATA = Path(__file__).parent / "data"
 
@@ -27,6 +27,7 @@ SUFFIX, WILDCARD, PRIVATE, CHEAP, OPEN, PLAIN, SHORTENER, MESSENGER, OPEN_HOST, 
 
 OPENING_BITS = 13
 COMMON_BITS = 18
+VISITED_WORDS = 1 << 17
 EVERYDAY = 34  # the rarity of the 360th word
 
 
@@ -42,9 +43,24 @@ def look_up(table: Array, key: int) -> int:
         at = (at + 2) & (len(table) - 2)
 
 
+@portable
 def opening(four_letters: int) -> int:
     """The place in `openings` of a word's first four bytes."""
     return (four_letters * 0x9E3779B1 >> (32 - OPENING_BITS)) & ((1 << OPENING_BITS) - 1)
+
+
+@portable
+def visited_bits(key: int) -> tuple[int, int]:
+    """The word of `visited`, a Bloom filter, that holds a domain's key, and the key's five bits in it."""
+    bits = 0
+    for shift in range(32, 62, 6):
+        bits |= 1 << (key >> shift & 63)
+    return key & (VISITED_WORDS - 1), bits
+
+
+def domain_key(host: str) -> int:
+    """What the kernel's `host_key` gives for a host name in small letters."""
+    return signed(mmh3.hash(host, DOMAIN_SEED + 1, False) << 32 | mmh3.hash(host, DOMAIN_SEED, False))
 
 
 def _table(flags: dict[int, int], room: int = 2) -> NDArray[np.int64]:

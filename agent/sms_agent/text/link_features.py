@@ -26,7 +26,6 @@ from sms_agent.text.workspace import (
     role_of,
 )
 
-_opening = inlined(knowledge.opening)
 _VOWELS = tuple(b"aeiouy")
 _OFFICIAL = tuple(int.from_bytes(name, "little") for name in (b"gov", b"edu", b"mil", b"nhs", b"ac.", b"go."))
 _CAPITALS, _DIGITS, _SMALL_LETTERS = 1, 2, 4  # in a path's shape
@@ -61,7 +60,7 @@ def _borrowed_words(work: Record, start: int, end: int) -> tuple[int, int]:
             role = look_up(work.roles, hash_span(work.text, start, stop, WORD_SEED))
             brands, baits = brands + (role & BRAND != 0), baits + (role & BAIT != 0)
         for at in range(start, stop - 3):
-            lengths = wide(work.openings[unsigned(_opening(first(lower(load8(work.text, at)), 4)))])
+            lengths = wide(work.openings[unsigned(knowledge.opening(first(lower(load8(work.text, at)), 4)))])
             while lengths:
                 length = trailing_zeros(lengths)
                 lengths &= lengths - 1
@@ -145,6 +144,15 @@ def _is_official(work: Record, link: Record) -> bool:
     return short and first(lower(load8(work.text, start)), 3) in _OFFICIAL
 
 
+@inlined
+def _is_visited(work: Record, link: Record, key: int) -> bool:
+    """Whether many people visit this domain, and its subdomain borrows no brand. A scam's seldom lasts so long."""
+    word, bits = knowledge.visited_bits(key)
+    if work.visited[unsigned(word)] & bits != bits or link.flags & knowledge.PRIVATE:
+        return False
+    return link.name == link.host or not _borrowed_words(work, link.host, link.name - 1)[0]
+
+
 @kernel
 def describe_link(work: Record, link: Record, roles: int) -> None:
     """Add a link's features. `roles` joins the roles of all the message's words."""
@@ -166,6 +174,11 @@ def describe_link(work: Record, link: Record, roles: int) -> None:
         standing, detail = KNOWN_LINK, 0
     elif flags & EMAIL:
         standing, detail = PHONE_ONLY, 1 + _is_named(work, link.name, link.suffix - 1)
+    elif _is_visited(work, link, key):
+        doubted = flags & knowledge.CHEAP or (
+            roles & BRAND and not _is_named(work, link.name, link.suffix - 1)
+        )
+        standing, detail = PLAIN_LINK if doubted else NAMED_LINK, 8
     else:
         standing, detail = _describe_stranger(work, link, roles)
     emit_fact(work, token, kinds.STANDING, standing << 16 | detail)
