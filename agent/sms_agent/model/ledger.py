@@ -79,7 +79,7 @@ def labels_like(campaigns: Array, message: Record, with_contacts: bool) -> tuple
 
 @inlined
 def contact_column(message: Record) -> int:
-    """Where in `State.reported` a report of this message is counted; -1 for nowhere."""
+    """The column of `State.reported` for messages with contacts like this one's; -1 if it has none to suspect."""
     return int(message.standing >= PHONE_ONLY) + int(message.standing >= PLAIN_LINK) - 1
 
 
@@ -98,8 +98,10 @@ def _count_label(
     if label not in (HAM, SPAM):
         return 0
     state.slots_in_use += count_message(live, features, message, label, step * state.label_weights[label])
-    if label == SPAM and contact_column(message) >= 0:
-        count_message(reported, features, message, contact_column(message), step)
+    # A code is counted as if it had a contact, so that its report cannot block other codes that have none.
+    column = max(contact_column(message), WITH_PHONE if message.carries_code else -1)
+    if label == SPAM and column >= 0:
+        count_message(reported, features, message, column, step)
     state.labels += step
     state.digest ^= mix(message.identity[1] ^ label)
     claimed = 0

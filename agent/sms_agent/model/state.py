@@ -34,8 +34,8 @@ NUMBERS = np.dtype(
 class State:
     """`base` holds the trained counts and never changes; `live` is `base` plus the labels in force.
 
-    `reported` counts some spam labels a second time: those with a phone number or a link to a named sender, and
-    those with a stranger's link.
+    `reported` counts some spam labels a second time: those with a code, a phone number or a link to a named
+    sender, and those with a stranger's link.
     """
 
     def __init__(

@@ -17,8 +17,13 @@ from sms_agent.text.token_features import add_token_features
 from sms_agent.text.workspace import (
     BATCH_FEATURES,
     CAPITAL_WORD,
+    CODE_IF_ALONE,
+    KNOWN_LINK,
+    NAMED_LINK,
     SMALL_WORD,
     SPACE,
+    SURELY_CODE,
+    VALUE,
     byte,
     class_at,
     emit_fact,
@@ -31,6 +36,7 @@ END_OF_HOST, END_OF_FORGED_HOST = 0, 1
 
 _LENGTH_BANDS = np.searchsorted([2, 4, 7, 11, 16, 22, 30, 40, 60], np.arange(64)).astype(np.int64)
 _FEWEST_KEY_WORDS = 4
+_LONGEST_BARE_CODE, _MOST_NUMBERS_IN_A_BARE_CODE = 36, 2  # tokens; the code, and how long it lasts
 
 
 @inlined
@@ -68,6 +74,25 @@ def _joined_roles(work: Record) -> int:
         if work.has_role[unsigned(work.hashes[number] & len(work.has_role) - 1)]:
             roles |= role_of(work, number)
     return roles
+
+
+@inlined
+def _is_bare_code(work: Record) -> bool:
+    """Whether a message has a code and little else, so that its language does not matter."""
+    needed = CODE_IF_ALONE if work.standing <= KNOWN_LINK else SURELY_CODE
+    if work.code_shape < needed or work.standing > NAMED_LINK or work.token_count > _LONGEST_BARE_CODE:
+        return False
+    numbers = 0
+    for token in range(work.token_count):
+        numbers += work.sorts[token] == VALUE
+    return bool(numbers <= _MOST_NUMBERS_IN_A_BARE_CODE + work.has_phone)
+
+
+@inlined
+def _carries_code(work: Record, shouted: int) -> bool:
+    """Whether the message may be a one-time code. Beside a word for one, a word in capitals can be the code."""
+    candidate = work.code_shape or (shouted and work.standing <= KNOWN_LINK)
+    return bool(candidate and (_is_bare_code(work) or _joined_roles(work) & CODE_WORD))
 
 
 @kernel
@@ -218,12 +243,12 @@ def extract(
         if _too_long(packed, start, at):
             return count, TOO_LONG
         work.token_count = work.link_count = work.feature_count = work.disguises = 0
-        work.standing = work.contacts = work.shared_host = work.has_phone = work.has_code = 0
+        work.standing = work.contacts = work.shared_host = work.has_phone = work.code_shape = 0
 
         normalise(work, packed, start, at)
         scan(work)
         words, shouted = add_token_features(work)
-        roles = _joined_roles(work) if work.link_count or (work.has_code and wanted & WANT_KEYS) else 0
+        roles = _joined_roles(work) if work.link_count else 0
         for number in range(work.link_count):
             describe_link(work, work.links[number], roles)
         _describe_message(work, words, shouted)
@@ -235,11 +260,11 @@ def extract(
         message.last = out = _keep_distinct(work, features, out, slot_mask)
         message.tokens, message.words, message.standing = work.token_count, words, work.standing
         message.contacts, message.shared_host = work.contacts, work.shared_host
-        message.carries_code = work.has_code != 0 and roles & CODE_WORD != 0
         if wanted & WANT_KEYS:
             _add_keys(work, message)
+            message.carries_code = _carries_code(work, shouted)
         else:  # leave no earlier message's keys, in case the first label arrives before this one is decided
-            message.wording[0] = message.wording[1] = 0
+            message.wording[0] = message.wording[1] = message.carries_code = 0
         message.first_host = work.host_count
         if wanted & WANT_HOSTS:
             _add_hosts(work, hosts)

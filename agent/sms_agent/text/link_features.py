@@ -28,6 +28,7 @@ from sms_agent.text.workspace import (
 
 _VOWELS = tuple(b"aeiouy")
 _OFFICIAL = tuple(int.from_bytes(name, "little") for name in (b"gov", b"edu", b"mil", b"nhs", b"ac.", b"go."))
+_THEN_CODE = int.from_bytes(b" #", "little")
 _CAPITALS, _DIGITS, _SMALL_LETTERS = 1, 2, 4  # in a path's shape
 _FOR_SALE = knowledge.OPEN | knowledge.CHEAP
 _SHARED = knowledge.SHORTENER | knowledge.MESSENGER | knowledge.OPEN_HOST
@@ -122,6 +123,15 @@ def _is_named(work: Record, name: int, end: int) -> bool:
 
 
 @inlined
+def _binds_code(work: Record, link: Record) -> bool:
+    """Whether it stands in `@example.com #123456`, by which a site lets a phone fill in its code."""
+    bare = link.start == link.host > 0 and link.end == link.host_end
+    return (
+        bare and byte(work, link.start - 1) == ord("@") and first(load8(work.text, link.end), 2) == _THEN_CODE
+    )
+
+
+@inlined
 def _path_shape(work: Record, start: int, end: int) -> int:
     text, inside = work.text, ~(-1 << min(end - start, 24))
     inner = (letters(text, start) | digits(text, start)) << 1  # a capital that begins a word is not random
@@ -193,7 +203,7 @@ def _describe_stranger(work: Record, link: Record, roles: int) -> tuple[int, int
     www = first(lower(load8(work.text, host)), 4) == WWW
     hyphens, figures, consonants = _spelling(work, name, suffix - 1)
     brands, baits = _borrowed_words(work, host + 4 * www, suffix - 1)
-    named = _is_named(work, name, suffix - 1)
+    named = _is_named(work, name, suffix - 1) or _binds_code(work, link)
     tenant = name > host + 4 * www and _is_named(work, host + 4 * www, name - 1)  # acme.bookings.example
 
     emit(work, token, kinds.SUFFIX, hash_span(work.text, suffix, end, kinds.SUFFIX))

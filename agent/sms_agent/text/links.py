@@ -96,15 +96,24 @@ def _capitalised(work: Record, at: int) -> bool:
     return class_at(work, at + 1) & LETTER != 0 and byte(work, at) & 0x20 < byte(work, at + 1) & 0x20
 
 
+@inlined
+def _rarity(work: Record, start: int, end: int) -> int:
+    """0 for what is not a known word."""
+    return look_up(work.lexicon, hash_span(work.text, start, end, WORD_SEED))
+
+
 @kernel
 def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -> bool:
     """With no scheme or path, tell `shop24.so` from two words with a missing space, like `ok.so`."""
+    name = label_start(work, host, ending - 1)
+    new_sentence = byte(work, ending) & 0x20 < byte(work, ending - 2) & 0x20
+    if new_sentence and flags & knowledge.CHEAP and _rarity(work, name, ending - 1):
+        return False  # surgery.ICU, balance.Top
     if _capitalised(work, ending):
         # A capital begins a sentence, except in the likes of `.Com`.
         return end - ending == 3 and flags & knowledge.PLAIN != 0
     if flags & knowledge.PLAIN:
         return True
-    name = label_start(work, host, ending - 1)
     classes = 0
     for at in range(name, ending - 1):
         classes |= class_at(work, at)
@@ -112,10 +121,10 @@ def _reads_as_link(work: Record, host: int, ending: int, end: int, flags: int) -
         return False
     if flags & knowledge.CHEAP and classes != LETTER:
         return True
-    rarity = look_up(work.lexicon, hash_span(work.text, ending, end, WORD_SEED))
+    rarity = _rarity(work, ending, end)
     if 0 < rarity < (_COMMONEST if ending - 1 - name >= 12 else _COMMON):
         return False
-    return not look_up(work.lexicon, hash_span(work.text, name, ending - 1, WORD_SEED))
+    return not _rarity(work, name, ending - 1)
 
 
 @inlined

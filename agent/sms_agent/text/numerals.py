@@ -10,6 +10,8 @@ from sms_agent.text.instructions import load8, matching, population, unsigned
 from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD, WORD_SEED, look_up
 from sms_agent.text.octets import WINDOW, digits, equal, first, leading, lower
 from sms_agent.text.workspace import (
+    CODE_IF_ALONE,
+    CODE_IF_CALLED_SO,
     DIGIT,
     FOREIGN,
     IN_WORD,
@@ -17,6 +19,7 @@ from sms_agent.text.workspace import (
     LETTER,
     PHONE_ONLY,
     SIGN,
+    SURELY_CODE,
     VALUE,
     add_contact,
     add_token,
@@ -29,6 +32,7 @@ from sms_agent.text.workspace import (
 SMALL, NUMBER, CODE, LONG, AMOUNT, PERCENT, DATE, TIME, PHONE, SHORT_CODE, REFERENCE = constants(range(11))
 
 _LONGEST = 48  # a longer number is read as several
+_THIS_CENTURY = int.from_bytes(b"20", "little")
 _GAPS = np.zeros(256, np.uint8)
 _COLON, _COMMA, _DOT = _GAPS[list(b":,.")] = 1, 2, 3
 
@@ -166,6 +170,14 @@ def _may_be_phone(work: Record, start: int) -> bool:
 
 
 @inlined
+def _code_shape(work: Record, start: int, length: int, in_threes: bool, role: int) -> int:
+    year = length == 4 and first(load8(work.text, start), 2) == _THIS_CENTURY
+    if year or role & CALL_WORD:
+        return CODE_IF_CALLED_SO
+    return SURELY_CODE if in_threes or length == 6 else CODE_IF_ALONE
+
+
+@inlined
 def read_number(work: Record, start: int) -> int:
     """Read the number whose first digit is at `start`, and return its end."""
     role = _role_before(work, start)
@@ -192,7 +204,9 @@ def read_number(work: Record, start: int) -> int:
     if sort == SHORT_CODE:
         _add_phone(work, start, end, sort)
         return end
-    work.has_code |= (sort == CODE) | (digit & 0xFF == 0b01110111)  # 123 456
+    in_threes = digit & 0xFF == 0b01110111  # 123 456
+    if (sort == CODE) | in_threes:
+        work.code_shape = max(work.code_shape, _code_shape(work, start, length, in_threes, role))
 
     token = _add_value(work, start, end, sort, size)
     octet = load8(work.text, start)
@@ -215,4 +229,4 @@ def add_reference(work: Record, start: int, end: int) -> None:
     token = _add_value(work, start, end, REFERENCE, (end - start) // 3)
     emit_fact(work, token, kinds.SHAPE, shape)
     emit(work, token, kinds.NUMBER_TEXT, hash_span(work.text, start, end, kinds.NUMBER_TEXT))
-    work.has_code |= 5 <= end - start <= 8
+    work.code_shape = max(work.code_shape, CODE_IF_ALONE * (5 <= end - start <= 8))

@@ -27,6 +27,9 @@ SPELLED_BYTES = 16
 # Disguises that were undone.
 ACCENTS, MANY_ACCENTS, STYLED, INVISIBLE, LOOK_ALIKE, LEETSPEAK, SPACED = (1 << bit for bit in range(7))
 
+# How much a token looks like a one-time code: with a word for "code" near, with nothing to answer, or by itself.
+CODE_IF_CALLED_SO, CODE_IF_ALONE, SURELY_CODE = constants(range(1, 4))
+
 # How a message asks to be answered, from the least to the most suspect. The highest one stands for it.
 NO_CONTACT, KNOWN_LINK, PHONE_ONLY, NAMED_LINK, PLAIN_LINK, SHORT_LINK, ODD_LINK, RISKY_LINK = constants(
     range(8)
@@ -70,7 +73,7 @@ MESSAGE = np.dtype(
 
 _COUNTERS = (
     "length altered token_count link_count feature_count host_count disguises standing contacts "
-    "shared_host has_phone has_code epoch"
+    "shared_host has_phone code_shape epoch"
 )
 
 

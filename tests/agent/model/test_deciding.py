@@ -62,6 +62,28 @@ def test_one_wrong_report_of_a_code_does_not_block_the_others(starter, ending):
     assert verdict(starter, CODE.format(234299, ending)) == ("ham", "model")
 
 
+@pytest.mark.parametrize(
+    ("wording", "reported", "other"),
+    [
+        ("Use {} to log in to your Acme account", "482913", "105577"),
+        ("Use {} to log in to your Acme account", "4829", "1055"),
+        ("Enter {} on the Acme sign-in page to continue", "482 913", "105 577"),
+        ("Use {} to approve this payment. Not you? Call 0800 123 4567", "482913", "105577"),
+        ("Your Acme login code is {}", "KWPRQX", "HZTMBD"),
+        ("Use {} to log in to your Acme account", "G7X4K2", "B9T3M6"),
+        ("Ihr Bestätigungscode lautet {}. Nicht weitergeben.", "482913", "105577"),
+        ("Il tuo codice di verifica è {}", "4829", "1055"),
+        ("認証コードは{}です。誰にも教えないでください。", "482913", "105577"),
+        ("인증번호는 {} 입니다", "482913", "105577"),
+    ],
+)
+def test_a_code_is_known_for_one_in_any_wording(starter, wording, reported, other):
+    starter.learn(wording.format(reported), "spam")
+    assert verdict(starter, wording.format(reported)) == ("spam", "report")
+    reworded = "Zeta: " + wording.format(other) + " danke merci"
+    assert not starter.classify([wording.format(other), reworded]).spam.any()
+
+
 @pytest.mark.parametrize("text", ["", "ok", "👍", "on my way", "I will call you later"])
 def test_a_report_of_what_anyone_might_write_only_moves_the_counts(starter, text):
     before = starter.classify([text]).probability[0]
