@@ -13,14 +13,16 @@ from sms_agent.stream.parsing import (
     Unreadable,
     decode_json,
     field_names,
-    form_as_json,
+    form_fields,
     unframed,
 )
 from sms_agent.text import MAX_TEXT_LENGTH
 
 __all__ = ["Fields", "Format", "Paths", "Unreadable", "decode_json"]
 
-_UCS2 = ("8", "\x08")  # Jasmin sends the coding as a digit or as the byte itself
+# SMPP's data codings. Jasmin sends one as a digit or as the byte itself.
+_CODINGS = {3: "latin-1", 6: "iso8859-5", 7: "iso8859-8", 8: "utf-16-be"}
+_CODECS = {sent: codec for number, codec in _CODINGS.items() for sent in (str(number), chr(number))}
 _MOST_FIELDS_NAMED = 20
 
 
@@ -63,14 +65,14 @@ class Format:
             fields = self.fields(message)
             return msgspec.json.encode(message), fields
         document = unframed(value)
-        if self.layout.format != "json":
-            document = form_as_json(document)
+        if self.layout.format != "json" and (form := form_fields(document)):
+            document = msgspec.json.encode(self._decoded_form(form))
         return document, self.fields(decode_json(document, MAX_NESTING))
 
     def fields(self, message: object) -> Fields:
         """The fields of a parsed message, such as a decision's `message`."""
         for paths in self.paths:
-            text = self._ucs2_text(message) or _at(message, paths.text)
+            text = self._coded_text(message) or _at(message, paths.text)
             if isinstance(text, str):
                 identity = _at(message, paths.id)
                 sender = sender_text(_at(message, paths.sender))
@@ -87,13 +89,24 @@ class Format:
             raise Unreadable("encoding", f"not {self.layout.encoding}") from None
         return text.removeprefix("\ufeff")
 
-    def _ucs2_text(self, message: object) -> str | None:
-        if self.layout.format != "jasmin" or str(_at(message, "coding")) not in _UCS2:
+    def _decoded_form(self, form: dict[str, bytes]) -> dict[str, str]:
+        if self.layout.format == "jasmin" and "content" in form:
+            codec = _CODECS.get(form.get("coding", b"").decode("latin-1"))
+            if codec or "binary" in form:  # which keeps whatever is replaced here
+                form = form | {"content": form["content"].decode(codec or "utf-8", "replace").encode()}
+        try:
+            return {name: content.decode() for name, content in form.items()}
+        except UnicodeDecodeError:
+            raise Unreadable("encoding", "a field of the form is not UTF-8") from None
+
+    def _coded_text(self, message: object) -> str | None:
+        codec = _CODECS.get(str(_at(message, "coding"))) if self.layout.format == "jasmin" else None
+        if codec is None:
             return None
         try:
-            return bytes.fromhex(_at(message, "binary") or "").decode("utf-16-be", "replace")
+            return bytes.fromhex(_at(message, "binary") or "").decode(codec, "replace")
         except (TypeError, ValueError):
-            raise Unreadable("encoding", "coding is 8, but binary is not hexadecimal") from None
+            raise Unreadable("encoding", "binary is not hexadecimal") from None
 
 
 def sender_text(sender: object) -> str | None:

@@ -67,15 +67,17 @@ def unframed(value: bytes) -> bytes:
     return value.removeprefix(_BYTE_ORDER_MARK)
 
 
-def form_as_json(value: bytes) -> bytes:
-    """A webhook's form-encoded body as a JSON object; anything else as it is."""
+def form_fields(value: bytes) -> dict[str, bytes] | None:
+    """The fields of a webhook's form-encoded body, not yet decoded; None for anything else."""
     if not _FORM.match(value):
-        return value
+        return None
     try:
-        pairs = parse_qsl(value.decode().strip(), keep_blank_values=True, max_num_fields=_MOST_FORM_FIELDS)
+        pairs = parse_qsl(
+            value.strip().decode("latin-1"), True, encoding="latin-1", max_num_fields=_MOST_FORM_FIELDS
+        )
+        return {name.encode("latin-1").decode(): content.encode("latin-1") for name, content in pairs}
     except ValueError:
         raise Unreadable("encoding", f"not a form in UTF-8 of at most {_MOST_FORM_FIELDS} fields") from None
-    return msgspec.json.encode(dict(pairs))
 
 
 def field_names(message: object, prefix: str = "") -> Iterator[str]:

@@ -72,8 +72,11 @@ READABLE = {
         b"content=%FF%60&coding=%08&binary=" + UCS2.encode(),
         (None, None, "你好"),
     ),
+    "jasmin Cyrillic": (Layout("jasmin"), as_json(content="?", coding=6, binary="b4d0"), (None, None, "Да")),
+    "jasmin data": (Layout("jasmin"), b"content=%83&coding=4&binary=83", (None, None, "\ufffd")),
 }
 UNREADABLE = {
+    "latin-1 form": (Layout("twilio"), b"Body=caf%E9", "encoding"),
     "empty": (Layout(), b"", "not_json"),
     "raw text": (Layout(), b"hello", "not_json"),
     "two objects": (Layout(), b'{"text":"a"},{"text":"b"}', "not_json"),
@@ -96,6 +99,11 @@ def test_fields_are_found(layout, value, fields):
     document, found = Format(layout).read(value)
     assert found == fields
     assert isinstance(json.loads(document), dict)
+
+
+def test_a_jasmin_form_is_passed_on_in_its_own_coding():
+    document, _ = Format(Layout("jasmin")).read(b"content=Caf%E9+1&coding=3&from=Z%C3%BC")
+    assert json.loads(document) == {"content": "Café 1", "coding": "3", "from": "Zü"}
 
 
 @pytest.mark.parametrize(("layout", "value", "cause"), UNREADABLE.values(), ids=UNREADABLE)
