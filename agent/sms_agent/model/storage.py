@@ -25,6 +25,7 @@ _COLUMNS = (
 )
 _ROWS_AT_ONCE = 1 << 16
 _LONGEST_HEADER = 1 << 24
+_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, EOFError, OSError, RuntimeError)
 
 
 class ModelFileError(SmsFilterError, ValueError):
@@ -96,16 +97,17 @@ def load(path: Path) -> tuple[State, Thresholds, dict[str, Any]]:
             return _read_state(archive, header), header.thresholds, header.notes
     except ModelFileError:
         raise
-    except (
-        zipfile.BadZipFile,
-        zlib.error,
-        LookupError,
-        ValueError,
-        EOFError,
-        OSError,
-        RuntimeError,
-    ) as error:
+    except _DAMAGE as error:
         raise ModelFileError(f"{path} is damaged, or is not a model file ({error})") from None
+
+
+def notes_in(path: Path) -> dict[str, Any]:
+    """The notes alone, without the cost of loading; none if the file is missing or damaged."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return msgspec.json.decode(archive.open("header.json").read(_LONGEST_HEADER), type=_Header).notes
+    except _DAMAGE:
+        return {}
 
 
 def _read_state(archive: zipfile.ZipFile, header: _Header) -> State:

@@ -144,7 +144,7 @@ class LiveModel(Closing):
             log.error("Keeping the old rules: %s", error)
             self._metrics.reloads.labels("rules", "refused").inc()
         else:
-            log.info("Loaded the rules in %s", self._scoring.rules)
+            log.info("Loaded %d rules from %s", len(self.follower.model.rules), self._scoring.rules)
             self._metrics.reloads.labels("rules", "loaded").inc()
 
     def _report(self) -> None:

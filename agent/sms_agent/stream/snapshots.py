@@ -13,6 +13,7 @@ from sms_agent.bus.port import Closing
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.model import ModelFileError, SpamFilter
+from sms_agent.model.storage import notes_in
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.follower import Follower
 
@@ -106,9 +107,17 @@ class Snapshots(Closing):
         if self._writing:
             self._writing.join()
 
-    def _write(self, model: SpamFilter, notes: dict[str, object]) -> None:
+    def _keep_if_irreplaceable(self, place: dict[str, Any]) -> None:
+        """The last snapshot may be the only copy of labels that have left the topic."""
+        before = notes_in(self._path).get("feedback", place)
+        if before["id"] != place["id"] or before["expired"] < place["expired"]:
+            kept = self._path.rename(self.folder / time.strftime("kept-%Y%m%d-%H%M%S.model", time.gmtime()))
+            log.warning("The last snapshot may hold labels that the topic no longer has. It is now %s", kept)
+
+    def _write(self, model: SpamFilter, notes: dict[str, Any]) -> None:
         started = time.monotonic()
         try:
+            self._keep_if_irreplaceable(notes["feedback"])
             model.save(self._path, notes)
         except (OSError, ModelFileError) as error:
             self._metrics.snapshot_failures.inc()

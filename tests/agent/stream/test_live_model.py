@@ -15,6 +15,7 @@ from sms_agent.settings import Layout, Scoring
 from sms_agent.stream import follower as following
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.snapshots import FILE_NAME, Snapshots, StateError
+from sms_agent.text import FeatureSettings
 from tests.agents import write
 from tests.waiting import wait_for
 
@@ -155,6 +156,19 @@ def test_a_snapshot_keeps_expired_labels_even_for_another_base(start, label, adm
     with start(tmp_path / "model") as live:
         assert live.follower.model.identity == identity_with(FIRST, base=SpamFilter.empty())
         assert live.follower.expired == 0
+
+
+def test_a_snapshot_with_the_only_copy_of_a_label_is_not_overwritten(start, label, admin, topics, tmp_path):
+    label(FIRST)
+    with start():
+        pass
+    expire_labels(admin, topics, before=1)
+    SpamFilter.empty(FeatureSettings(pairs=False)).save(tmp_path / "model")
+    for _ in "first start", "restart":
+        with start(tmp_path / "model") as live:
+            assert live.follower.expired == 1
+        (kept,) = (tmp_path / "state").glob("kept-*.model")
+        assert SpamFilter.load(kept).identity == identity_with(FIRST)
 
 
 def test_labels_that_came_with_a_model_file_leave_with_it(start, label, tmp_path):
