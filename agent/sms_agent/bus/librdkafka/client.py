@@ -24,6 +24,7 @@ from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
 from sms_agent.bus.port import (
     Client,
     Committed,
+    Interrupted,
     Member,
     MemberInfo,
     Membership,
@@ -97,8 +98,14 @@ class LibrdkafkaClient(Client):
         }
 
     def members(self, group: str) -> list[MemberInfo]:
-        asked = self._admin.describe_consumer_groups([group], request_timeout=self._timeout)
-        answer = self._answer(asked[group], f"looking up group {group}", KafkaError.GROUP_ID_NOT_FOUND)
+        def ask(seconds: float) -> Any:
+            asked = self._admin.describe_consumer_groups([group], request_timeout=seconds)
+            return self._answer(asked[group], f"looking up group {group}", KafkaError.GROUP_ID_NOT_FOUND)
+
+        try:
+            answer = ask(min(2.0, self._timeout))
+        except Interrupted:  # a new cluster has no coordinator until it is asked, and librdkafka asks once
+            answer = ask(self._timeout)
         return [
             MemberInfo(
                 member.client_id,
