@@ -5,6 +5,7 @@ python -m benchmarks.console HOST:PORT
 It needs Apache Kafka, since the embedded broker is not made for such backlogs, and Linux, for /proc.
 """
 
+import argparse
 import json
 import os
 import statistics
@@ -107,4 +108,6 @@ def main(bootstrap):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("bootstrap", metavar="HOST:PORT", help="a broker to use")
+    main(parser.parse_args().bootstrap)

@@ -1,5 +1,6 @@
 """The library's speed beside other classifiers: `python -m benchmarks.scoring`."""
 
+import argparse
 import random
 import string
 import time
@@ -113,6 +114,7 @@ def burdened(model):
 
 
 def main():
+    argparse.ArgumentParser(description=__doc__).parse_args()
     model = SpamFilter.starter()
     model.copy().learn("compile first", "ham")
     table = Table("what", "ours, µs", "other, µs", "ratio of rates", box=None)
