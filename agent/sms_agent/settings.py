@@ -49,6 +49,10 @@ class Connection:
         separator=";",
     )
 
+    def __post_init__(self) -> None:
+        if re.search(r"(?i)https?://", self.bootstrap_servers):
+            raise SettingsError("--bootstrap-servers takes HOST:PORT, with no http:// before it")
+
 
 @dataclass(frozen=True)
 class Topics:
@@ -127,7 +131,7 @@ class Layout:
 class Scoring:
     """Model."""
 
-    model: Path | None = option(None, "a model file (default: the starter model)", "FILE")
+    model: Path | None = option(None, "a model file, or 'starter' (the default)", "FILE")
     rules: Path | None = option(None, "senders and link domains to allow or block", "TOML")
     spam_threshold: float | None = option(
         None, "block from this probability up (default: the model's)", "P", within=(0, 1)
@@ -136,11 +140,16 @@ class Scoring:
         None, "copy to review from this probability up (default: the model's)", "P", within=(0, 1)
     )
 
+    def __post_init__(self) -> None:
+        if 0 in (self.spam_threshold, self.unsure_threshold):
+            raise SettingsError("a threshold must be above 0")
+
     def load(self) -> "SpamFilter":
         """The model, with the thresholds and the rules set on it."""
         from sms_agent.model import Rules, SpamFilter, Thresholds
 
-        model = SpamFilter.load(self.model) if self.model else SpamFilter.starter()
+        given = self.model if self.model != Path("starter") else None
+        model = SpamFilter.load(given) if given else SpamFilter.starter()
         spam = model.thresholds.spam if self.spam_threshold is None else self.spam_threshold
         unsure = self.unsure_threshold
         if unsure is None:

@@ -1,4 +1,4 @@
-"""From labelled texts to a calibrated model, in one pass and bounded memory."""
+"""From labelled texts to a calibrated model, in one pass. It keeps a hash of each text, and a sample of them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -38,6 +38,8 @@ class Trainer:
     def __init__(
         self, settings: FeatureSettings = DEFAULT_SETTINGS, base: SpamFilter | None = None, min_count: int = 1
     ) -> None:
+        if not isinstance(base, SpamFilter | None):
+            raise TypeError("base must be a SpamFilter, such as SpamFilter.starter()")
         if base and settings not in (DEFAULT_SETTINGS, base.settings):
             raise TextError(
                 "a base model fixes how texts are read; drop the text options or train from nothing"

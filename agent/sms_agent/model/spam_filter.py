@@ -99,6 +99,8 @@ class SpamFilter:
         self, texts: list[str], senders: Iterable[str | None] | None, scratch: NDArray[np.void]
     ) -> tuple[Verdicts, int, int]:
         state, rules = self.state, self.rules
+        if not isinstance(rules, Rules):
+            raise TypeError(f"rules must be a Rules, such as Rules() for none, not {type(rules).__name__}")
         packed_senders, sender_at = b"", 0
         if senders is not None and rules.needs_senders:
             packed_senders, sender_at = _pack_senders(as_list(senders, "senders"), len(texts))

@@ -89,4 +89,10 @@ class Agent:
         if self.health.waiting_for and member.assignment is not None:
             self.health.waiting_for = None
             model = self.model.follower.model
-            log.info("Ready, running model %s with %d labels", model.identity, model.label_count)
+            log.info(
+                "Ready, running model %s with %d labels and %d rules; blocking from %g",
+                model.identity,
+                model.label_count,
+                len(model.rules),
+                model.thresholds.spam,
+            )

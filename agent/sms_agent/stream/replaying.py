@@ -25,9 +25,9 @@ class Replay:
     def __init__(self, client: Client, topics: Topics, delivery: Delivery) -> None:
         self._client, self._topics = client, topics
         self._sources = (*topics.inbound, topics.feedback)
+        partitions = partitions_of(client, [topics.dead_letter])
         limit = delivery.max_record_bytes or record_limit(client, topics.inbound)
         self._membership = Membership.of(f"{topics.group_id}-replay", [topics.dead_letter], delivery, limit)
-        partitions = partitions_of(client, [topics.dead_letter])
         # What fails again lands beyond these, and waits for another replay.
         self._ends = client.end_offsets(partitions, stable=True)
         self.replayed = Replayed()
