@@ -9,7 +9,7 @@ from typing import Self
 
 from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, Reader, connect
 from sms_agent.console.recent import MOST_MESSAGES, Recent
-from sms_agent.console.review import ReviewQueue
+from sms_agent.console.review import ReviewQueue, Waiting
 from sms_agent.console.tail import Tail, fetching_little
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
@@ -18,7 +18,6 @@ from sms_agent.settings import Connection, Layout, Scoring, Topics
 from sms_agent.stream.formats import Format
 from sms_agent.stream.labels import labels_in
 from sms_agent.stream.live_model import LiveModel
-from sms_agent.text import template_keys
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +38,6 @@ def compile_kernel() -> None:
     model.learn(text, "ham")
     model.explain(text)
     model.label_of(text)
-    template_keys([text])
 
 
 class Feeds:
@@ -57,9 +55,9 @@ class Feeds:
             self.tails[verdict] = Tail(topic, MOST_MESSAGES, self.format, window.add, window.count_unread)
         self.releases: set[str] = set()
         self.marks_read: Offsets = {}
-        """How far the queue and `releases` reflect the feedback topic."""
+        """How far the queue and `releases` have heard of the feedback topic."""
         self.labels_read: Offsets = {}
-        """How far the model does."""
+        """How far the model has."""
         self._marks_ready, self._model_ready, self._stop = (threading.Event() for _ in range(3))
         self._problems: dict[str, str] = {}
 
@@ -90,6 +88,11 @@ class Feeds:
     @property
     def problem(self) -> str | None:
         return next(iter(self._problems.copy().values()), None)
+
+    def waiting(self) -> list[Waiting]:
+        """Empty until ready, since labels may be missing that settle part of the queue."""
+        applied = self.labels_read  # taken first, so that the model has at least these
+        return self.queue.waiting(self.model, applied) if self.ready else []
 
     def caught_up_model(self) -> SpamFilter:
         if not self._model_ready.is_set():
@@ -128,11 +131,6 @@ class Feeds:
                     self._model_ready.set()
 
     def _follow_marks(self, client: Client) -> None:
-        # The queue remembers old labels only for the groups that it holds, so the groups come first.
-        while not self.tails["review"].ready.wait(0.1):
-            self._problems.pop("marks", None)
-            if self._stop.is_set():
-                return
         try:
             with Reader(client, [self.topics.feedback], start=self.marks_read) as reader:
                 self._problems.pop("marks", None)
@@ -148,4 +146,4 @@ class Feeds:
     def _mark(self, batch: Batch) -> None:
         self.releases |= releases_in(batch)
         if labels := labels_in(batch, self.format):
-            self.queue.apply(labels)
+            self.queue.notice(labels)

@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from sms_agent.console import recent, review
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.messages import Message
-from sms_agent.model import Explanation, SpamFilter
+from sms_agent.model import Explanation
 from sms_agent.text import MAX_TEXT_LENGTH
 
 Json = dict[str, Any]
@@ -20,7 +20,7 @@ Key = Annotated[str, Meta(pattern="^[0-9a-f]{1,32}$")]
 
 MOST_ROWS = 100
 _MOST_CHARACTERS = 200_000  # in one answer's rows
-_GROUPS_SHOWN = 8
+_GROUPS_SHOWN, _TEXTS_SHOWN = 8, 5
 _PIECES_MARKED, _PIECES_LISTED = 9, 6
 _SAMPLE_NOTICE = 30  # seconds after records were last passed over
 
@@ -54,27 +54,21 @@ def status(feeds: Feeds) -> Json:
     return {
         "ready": feeds.ready,
         "problem": feeds.problem,
-        "waiting": len(feeds.queue.waiting()) if feeds.ready else 0,
+        "waiting": len(feeds.waiting()),
         "model": {"identity": model.identity, "labels": model.label_count, "trained": model.trained},
     }
 
 
 def review_page(feeds: Feeds, query: ReviewQuery) -> Json:
-    ready = feeds.ready  # until then, labels may be missing that settle part of the queue
-    waiting = feeds.queue.waiting() if ready else []
+    ready, waiting = feeds.ready, feeds.waiting()
     first = int(query.first, 16) if query.first else None
     shown = review.next_up(waiting, _GROUPS_SHOWN, first, {int(key, 16) for key in query.skipped})
     groups: list[Json] = [
-        {
-            "key": f"{group.key:x}",
-            "copies": group.copies,
-            "more_copies": group.copies >= review.MOST_COPIES,
-            "message": asdict(group.messages[0]),
-        }
+        {"key": f"{group.key:x}", "copies": group.copies, "message": asdict(group.messages[0])}
         for group in shown
     ]
     if shown:
-        message, *others = shown[0].messages
+        message, *others = shown[0].messages[:_TEXTS_SHOWN]
         groups[0]["explanation"] = _evidence(message.text, feeds.model.explain(message.text, message.sender))
         groups[0]["variants"] = [other.text for other in others]
     return {
@@ -115,7 +109,7 @@ def marks(feeds: Feeds, query: MarksQuery) -> list[Json]:
 
 
 def explanation(feeds: Feeds, query: ExplainQuery) -> Json:
-    model: SpamFilter = feeds.caught_up_model()
+    model = feeds.caught_up_model()
     found = model.explain(query.text, query.sender)
     return _evidence(query.text, found) | {
         "verdict": "spam" if found.spam else "ham",

@@ -1,27 +1,26 @@
-"""The review queue: unsure messages grouped by template, less what labels have settled.
+"""The review queue: unsure messages grouped by campaign, less what the live model now holds to be settled.
 
-A label settles its own text, and the near copies that arrived before it. Both come from the topics alone, so
-every console shows the same queue, also after a restart.
+The model alone knows how far a label reaches, so it is asked about each text. It and the messages both come from
+the topics, so every console shows the same queue, also after a restart.
 """
 
 import heapq
 import threading
-from array import array
-from bisect import bisect_right, insort
 from collections import OrderedDict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
+from sms_agent.bus import Offsets
 from sms_agent.console.messages import Message
-from sms_agent.model import Label
-from sms_agent.text import template_keys
+from sms_agent.model import Label, Rules, SpamFilter
+from sms_agent.text.extraction import WANT_KEYS
+from sms_agent.text.reading import Reader, batch
 
 MOST_GROUPS = 5_000
 MOST_CHARACTERS = 5_000_000
-MOST_COPIES = 1_000  # counted in one group
-MOST_VARIANTS = 5  # distinct texts kept of one group
-MOST_TEMPLATES = 50_000  # whose labels are remembered; those in the queue always are
-MOST_LABELS = 20  # remembered of one template
+MOST_TEXTS = 5  # kept of one group
+MOST_SHARED_HOST_TEXTS = 100  # each may lead somewhere else, and a ham label clears only its own
 
 
 @dataclass(frozen=True)
@@ -33,80 +32,114 @@ class Waiting:
     messages: list[Message]  # distinct texts, newest first
 
 
+class _Campaign(NamedTuple):
+    key: int  # of the wording, link domains and phone numbers
+    wordings: list[int]  # a label that shares none of these cannot settle the text
+    shared_host: bool
+
+
+def _campaigns(texts: list[str]) -> Iterator[_Campaign]:
+    for _, count in Reader().read(texts, WANT_KEYS):
+        columns = [batch.messages[name][:count].tolist() for name in ("wording", "contacts", "shared_host")]
+        for wordings, contacts, shared_host in zip(*columns, strict=True):
+            yield _Campaign((wordings[0] ^ contacts) % 2**64, wordings, bool(shared_host))
+
+
+class _Kept(NamedTuple):
+    message: Message  # the newest copy of a text
+    copies: int
+    wordings: list[int]
+
+
 class _Group:
-    __slots__ = ("messages", "times", "waiting")
+    __slots__ = ("copies", "kept", "overflowed", "waiting", "wordings")
 
     def __init__(self) -> None:
-        self.times = array("q")  # of the copies, in order
-        self.messages: dict[str, Message] = {}  # by text
+        self.copies = 0
+        self.kept: dict[str, _Kept] = {}
+        self.wordings: set[int] = set()  # of the kept texts, when they were last settled
+        self.overflowed = False  # whether a text that needs a decision of its own was dropped
         self.waiting: Waiting | None = None
 
     @property
     def characters(self) -> int:
-        return sum(len(m.text) + len(m.id) + len(m.sender or "") for m in self.messages.values())
+        return sum(len(m.text) + len(m.id) + len(m.sender or "") for m, _, _ in self.kept.values())
 
-    def add(self, message: Message) -> None:
-        insort(self.times, message.time)
-        del self.times[:-MOST_COPIES]
-        if message.time >= self.messages.get(message.text, message).time:
-            self.messages[message.text] = message
-        if len(self.messages) > MOST_VARIANTS:
-            del self.messages[min(self.messages.values(), key=lambda kept: kept.time).text]
+    def add(self, message: Message, campaign: _Campaign) -> None:
+        self.copies += 1
+        earlier, copies, _ = self.kept.get(message.text, (message, 0, None))
+        newest = message if message.time >= earlier.time else earlier
+        self.kept[message.text] = _Kept(newest, copies + 1, campaign.wordings)
+        if len(self.kept) > (MOST_SHARED_HOST_TEXTS if campaign.shared_host else MOST_TEXTS):
+            del self.kept[min(self.kept.values(), key=lambda kept: kept.message.time).message.text]
+            self.overflowed |= campaign.shared_host
 
-    def settle(self, key: int, labels: dict[int, int]) -> None:
-        through = max(labels.values(), default=-2)
-        left = [m for m in self.messages.values() if m.time > through and hash(m.text) not in labels]
+    def settle(self, key: int, settled: set[str]) -> None:
+        left = [kept.message for text, kept in self.kept.items() if text not in settled]
         left.sort(key=lambda message: -message.time)
-        copies = len(self.times) - bisect_right(self.times, through)
+        copies = self.copies - sum(kept.copies for text, kept in self.kept.items() if text in settled)
         self.waiting = Waiting(key, copies, left) if left else None
+        self.wordings = {wording for kept in self.kept.values() for wording in kept.wordings}
 
 
 class ReviewQueue:
+    """Asks the model only about stale groups: those with a new copy, or a new label of their wording."""
+
     def __init__(self) -> None:
         self.overflowed = False
-        self._groups: OrderedDict[int, _Group] = OrderedDict()  # by template, longest without a copy first
-        self._labels: OrderedDict[int, dict[int, int]] = OrderedDict()  # template -> text's hash -> time
+        self._groups: OrderedDict[int, _Group] = OrderedDict()  # longest without a copy first
         self._characters = 0
+        self._stale: set[int] = set()
+        self._last_labels: dict[int, int] = {}  # by partition, the offset of one that the model may yet lack
+        self._asked: tuple[SpamFilter, Rules] | None = None
         self._lock = threading.Lock()
 
     def add(self, messages: Sequence[Message]) -> None:
-        keys = template_keys([message.text for message in messages]).tolist()
+        campaigns = list(_campaigns([message.text for message in messages]))
+        keys = dict.fromkeys(campaign.key for campaign in campaigns)
         with self._lock:
-            groups = {key: self._groups.pop(key, _Group()) for key in dict.fromkeys(keys)}
+            groups = {key: self._groups.pop(key, _Group()) for key in keys}
             self._characters -= sum(group.characters for group in groups.values())
-            for key, message in zip(keys, messages, strict=True):
-                groups[key].add(message)
+            for message, campaign in zip(messages, campaigns, strict=True):
+                groups[campaign.key].add(message, campaign)
             self._characters += sum(group.characters for group in groups.values())
+            self.overflowed |= any(group.overflowed for group in groups.values())
             self._groups.update(groups)
-            self._settle(groups)
+            self._stale.update(groups)
             while len(self._groups) > MOST_GROUPS or self._characters > MOST_CHARACTERS:
-                _, dropped = self._groups.popitem(last=False)
+                key, dropped = self._groups.popitem(last=False)
+                self._stale.discard(key)
                 self._characters -= dropped.characters
-                self.overflowed |= dropped.waiting is not None
+                self.overflowed = True
 
-    def apply(self, labels: Sequence[Label]) -> None:
-        keys = template_keys([label.text for label in labels]).tolist()
+    def notice(self, labels: Sequence[Label]) -> None:
+        """Hear of labels, which the model reads by itself, sooner or later."""
+        campaigns = _campaigns([label.text for label in labels])
+        wordings = {wording for campaign in campaigns for wording in campaign.wordings}
         with self._lock:
-            for key, label in zip(keys, labels, strict=True):
-                known = self._labels[key] = self._labels.pop(key, {})
-                known.pop(hash(label.text), None)
-                if label.label != "forget":
-                    known[hash(label.text)] = label.timestamp
-                if len(known) > MOST_LABELS:
-                    del known[next(iter(known))]
-            self._settle(self._groups.keys() & keys)
-            while len(self._labels) > MOST_TEMPLATES:
-                key, known = self._labels.popitem(last=False)
-                if key in self._groups:
-                    self._labels[key] = known
+            self._stale.update(
+                k for k, group in self._groups.items() if not wordings.isdisjoint(group.wordings)
+            )
+            self._last_labels |= {label.partition: label.offset for label in labels}
 
-    def waiting(self) -> list[Waiting]:
+    def waiting(self, model: SpamFilter, applied: Offsets) -> list[Waiting]:
+        """`applied` is how far the model has read the feedback topic."""
         with self._lock:
+            if self._asked != (model, model.rules):
+                self._asked, self._stale = (model, model.rules), set(self._groups)
+            settled = _settled(model, [text for key in self._stale for text in self._groups[key].kept])
+            for key in self._stale:
+                self._groups[key].settle(key, settled)
+            read = {partition.number: offset for partition, offset in applied.items()}
+            if all(read.get(number, 0) > offset for number, offset in self._last_labels.items()):
+                self._stale, self._last_labels = set(), {}
             return [group.waiting for group in self._groups.values() if group.waiting]
 
-    def _settle(self, keys: Collection[int]) -> None:
-        for key in keys:
-            self._groups[key].settle(key, self._labels.get(key, {}))
+
+def _settled(model: SpamFilter, texts: list[str]) -> set[str]:
+    """Those that a report or a rule now decides, or that have had their own label, as "ok" may without effect."""
+    reasons = model.classify(texts).reason.tolist()
+    return {t for t, reason in zip(texts, reasons, strict=True) if reason != "model" or model.label_of(t)}
 
 
 def next_up(waiting: list[Waiting], count: int, first: int | None, skipped: Collection[int]) -> list[Waiting]:

@@ -82,6 +82,18 @@ def test_a_key_relabels_a_campaign_and_undo_takes_it_back(page, stack):
     page.see("#toast", "Labelled ham")
 
 
+def test_ham_on_one_shortened_link_brings_up_the_next_for_its_own_decision(page, stack):
+    text = "Your boiler is due for its service, you can pick a day that suits you at bit.ly/{}"
+    for path in "scam", "scam", "real":
+        stack.verdict_on(text.format(path))
+    page.see("#current .copies", "3 copies")
+    page.driver.refresh()  # the card keeps the text that came first; a new one starts with the newest
+    page.see("#current .bubble", "bit.ly/real")
+    page.press("h")
+    page.see("#current .bubble", "bit.ly/scam")
+    page.see("#current .copies", "2 copies")
+
+
 def test_markup_links_and_direction_overrides_stay_text(page, stack):
     markup = '<script>document.title="run"</script><img src=x onerror="document.title=1"><a href="/x">x</a>'
     stack.verdict_on(

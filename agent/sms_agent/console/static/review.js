@@ -11,7 +11,6 @@ let shown = null;
 let shownAt = 0;
 
 const load = latestOnly(() => post("review", { first: wanted, skipped: [...skipped].slice(-1000) }));
-const copies = (group) => number(group.copies) + (group.more_copies ? "+" : "");
 
 function card(group) {
   const heading = element(
@@ -29,7 +28,7 @@ function card(group) {
 function upNext(groups) {
   if (!groups.length) return [element("li", "muted", "This is the last one.")];
   return groups.map((group) =>
-    element("li", "", button("", () => open(group.key), preview(group.message.text), element("span", "tag", `×${copies(group)}`))));
+    element("li", "", button("", () => open(group.key), preview(group.message.text), element("span", "tag", `×${number(group.copies)}`))));
 }
 
 function emptyNotice(queue) {
@@ -49,7 +48,7 @@ export async function refresh() {
     byId("current").replaceChildren(...(first ? card(first) : []));
   }
   wanted = first?.key ?? null;
-  if (first) byId("current").querySelector(".copies").textContent = first.copies > 1 ? `${copies(first)} copies` : "1 copy";
+  if (first) byId("current").querySelector(".copies").textContent = plural(first.copies, "copy", "copies");
   draw(byId("next"), rest, () => upNext(rest));
   byId("review-work").hidden = !first;
   showNotice(byId("review-empty"), first ? null : emptyNotice(queue));
@@ -71,7 +70,10 @@ function decide(name) {
   // Another reviewer has just settled the card in front: this key press was meant for that one.
   if (!shown || (shownAt && performance.now() - shownAt < 700)) return;
   const { key, message } = shown;
-  label(message.text, name, (undone) => open(undone ? key : null));
+  label(message.text, name, (undone) => {
+    shown = null; // the group may stay in front, with another text that the label did not settle
+    return open(undone ? key : null);
+  });
 }
 
 const skip = () =>
