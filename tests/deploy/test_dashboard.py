@@ -12,10 +12,10 @@ import yaml
 
 from deploy.grafana import dashboard
 from sms_agent.bus import connect
-from sms_agent.bus.embedded import free_port
 from sms_agent.demo.messages import traffic
 from sms_agent.settings import Connection
 from tests.agents import AgentProcess, decisions, write
+from tests.announcements import logged
 from tests.deploy.programs import DEPLOY, ROOT, output_of, program
 from tests.waiting import wait_for
 
@@ -55,26 +55,20 @@ def prometheus(folder, agents):
     del job["dns_sd_configs"]
     job["static_configs"] = [{"targets": [f"127.0.0.1:{agent.port}" for agent in agents]}]
     (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
-    address = f"127.0.0.1:{free_port()}"
-    command = [program("prometheus"), f"--web.listen-address={address}", "--log.level=warn"]
+    command = [program("prometheus"), "--web.listen-address=127.0.0.1:0"]
     command += [f"--config.file={folder / 'prometheus.yml'}", f"--storage.tsdb.path={folder / 'data'}"]
-    web = httpx.Client(base_url=f"http://{address}", trust_env=False)
+    web = httpx.Client(trust_env=False, timeout=60)
 
     def query(expression):
         for variable, value in VARIABLES.items():
             expression = expression.replace(variable, value)
-        try:
-            response = web.get("/api/v1/query", params={"query": expression, "time": time.time()})
-        except httpx.ConnectError:
-            return []
+        response = web.get("/api/v1/query", params={"query": expression, "time": time.time()})
         assert response.status_code in (200, 503), response.text
         return response.json()["data"]["result"] if response.is_success else []
 
-    with (
-        web,
-        subprocess.Popen(command) as server,
-    ):
+    with web, (folder / "log").open("w") as log, subprocess.Popen(command, stderr=log) as server:
         try:
+            web.base_url = "http://" + logged(server, folder / "log", r'"Listening on".* address=(\S+)\s')
             yield query
         finally:
             server.kill()
@@ -127,7 +121,7 @@ def test_every_panel_shows_data_from_two_agents_and_the_totals_are_what_was_sent
 
         for shown in PANELS:
             for target in shown["targets"]:
-                result = wait_for(lambda t=target: query(t["expr"]), 10, f"data in {shown['title']}")
+                result = wait_for(lambda t=target: query(t["expr"]), what=f"data in {shown['title']}")
                 assert all(map(math.isfinite, values(result))), shown["title"]
                 for label in set(target["legendFormat"].replace("{{", "}}").split("}}")[1::2]):
                     assert label in result[0]["metric"], shown["title"]

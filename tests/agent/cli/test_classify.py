@@ -2,6 +2,7 @@ import math
 import os
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -121,8 +122,11 @@ def test_a_message_cannot_steer_the_terminal(arguments, sign):
     command = [sys.executable, "-m", "sms_agent", *arguments, "hi \x1b[2J\x9b2J\u202e\x07 there"]
     subprocess.run(command, stdout=theirs, env=os.environ | {"NO_COLOR": "1"}, check=True, timeout=180)
     os.close(theirs)
-    with open(ours, "rb", buffering=0) as terminal:
-        shown = terminal.read(1 << 16).decode()
+    written = b""
+    with open(ours, "rb", buffering=0) as terminal, suppress(OSError):  # how Linux ends a closed terminal
+        while part := terminal.read(4096):
+            written += part
+    shown = written.decode()
     assert sign in shown
     assert all(line.isprintable() for line in shown.split("\r\n"))
 

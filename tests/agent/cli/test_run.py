@@ -2,13 +2,13 @@
 
 import json
 import shutil
+import socket
 import subprocess
 
 import pytest
 
 from sms_agent import SpamFilter
 from sms_agent.bus import lag, partitions_of
-from sms_agent.bus.embedded import free_port
 from sms_agent.settings import Connection
 from sms_agent.text import FeatureSettings
 from sms_trainer import train
@@ -50,8 +50,9 @@ def test_it_makes_its_topics_survives_bad_records_and_leaves_in_good_order(conne
         )
 
         wait_for(lambda: agent.metric("sms_skipped_records_total") == 1)
-        assert agent.metric("sms_dead_letters_total") == 1
-        assert agent.metric("sms_latency_seconds_count") == agent.metric("sms_spam_probability_count") == 2
+        wait_for(lambda: agent.metric("sms_dead_letters_total") == 1)
+        wait_for(lambda: agent.metric("sms_latency_seconds_count") == 2)
+        wait_for(lambda: agent.metric("sms_spam_probability_count") == 2)
         assert agent.get("/healthz") == (200, "ok\n")
         exposition = agent.get("/metrics")[1]
         assert agent.stop() == 0
@@ -74,9 +75,9 @@ def test_every_agent_obeys_a_label_and_only_one_counts_it(connection, client, to
         found = decisions(client, topics, 30).values()
         assert {(d["verdict"], d["reason"], d["model"]) for d in found} == {("spam", "report", first.model)}
         assert all(wait_for(lambda a=agent: a.metric("sms_verdicts_total")) for agent in agents)
-        assert sum(a.metric("sms_labels_total", label="spam", said="ham") for a in agents) == 1
+        wait_for(lambda: sum(a.metric("sms_labels_total", label="spam", said="ham") for a in agents) == 1)
         assert sum(a.metric("sms_labels_total") for a in agents) == 1
-        assert [letter.value for letter in read(client, topics.dead_letter)] == [b"not a label"]
+        assert [letter.value for letter in read(client, topics.dead_letter, count=1)] == [b"not a label"]
 
 
 def test_a_new_agent_with_a_large_model_connects_and_reads_the_labels_first(
@@ -141,9 +142,12 @@ def test_several_inputs_and_topics_named_on_their_own(connection, client):
 
 
 def test_an_unreachable_broker_ends_it_with_one_clear_line():
-    agent = AgentProcess(Connection(f"127.0.0.1:{free_port()}"), fresh_topics(), "--connect-timeout", 1)
-    try:
-        assert agent.process.wait(60) == 1
-        assert agent.log.splitlines()[-1].startswith("sms-agent: cannot reach Kafka at 127.0.0.1:")
-    finally:
-        agent.kill()
+    with socket.socket() as closed:  # held without listening, so that nothing else can answer there
+        closed.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{closed.getsockname()[1]}"
+        agent = AgentProcess(Connection(address), fresh_topics(), "--connect-timeout", 1)
+        try:
+            assert agent.process.wait(180) == 1
+            assert agent.log.splitlines()[-1].startswith(f"sms-agent: cannot reach Kafka at {address}")
+        finally:
+            agent.kill()

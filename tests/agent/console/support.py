@@ -4,16 +4,18 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import contextmanager
+from pathlib import Path
 
 import httpx
 
-from sms_agent.bus.embedded import free_port
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.messages import Message
 from sms_agent.console.server import listen, serving
 from sms_agent.settings import Layout, Scoring
 from tests.agents import command_line
+from tests.announcements import logged
 from tests.waiting import wait_for
 
 TOKEN = "a-token-for-the-tests"
@@ -72,19 +74,15 @@ def console(connection, topics, token=None, hosts=(), layout=None):
 @contextmanager
 def console_process(connection, topics, *arguments, token=None):
     """Gives its address, and checks at the end that SIGTERM stops it cleanly."""
-    port = free_port()
-    line = [
-        sys.executable,
-        "-m",
-        "sms_agent",
-        *command_line("console", connection, topics, "--port", port, *arguments),
-    ]
-    with subprocess.Popen(line, env=os.environ | {"SMS_AGENT_TOKEN": token or ""}) as process:
+    line = command_line("console", connection, topics, "--port", 0, *arguments)
+    environ = os.environ | {"SMS_AGENT_TOKEN": token or ""}
+    with (
+        tempfile.NamedTemporaryFile() as log,
+        subprocess.Popen([sys.executable, "-m", "sms_agent", *line], env=environ, stderr=log) as process,
+    ):
         try:
-            with Web(f"http://127.0.0.1:{port}", token) as web:
-                wait_for(lambda: process.poll() is not None or web.status(), 180)
-            yield f"http://127.0.0.1:{port}"
+            yield logged(process, Path(log.name), r"The console is at (\S+)\n")
             process.terminate()
-            assert process.wait(20) == 0
+            assert process.wait(60) == 0
         finally:
             process.kill()

@@ -10,7 +10,7 @@ from sms_agent.bus import connect
 from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.settings import Connection
 from tests.agent.console.browser import chromium
-from tests.agent.console.support import TOKEN, console_process, decision
+from tests.agent.console.support import TOKEN, Web, console_process, decision
 from tests.agents import AgentProcess, read, write
 from tests.brokers import fresh_topics
 from tests.waiting import wait_for
@@ -22,15 +22,23 @@ THRESHOLDS = ("--unsure-threshold", "1e-30", "--spam-threshold", "1")
 class Stack:
     def __init__(self, client, topics, address):
         self.client, self.topics, self.address = client, topics, address
-        self._numbers = count()
+        self._numbers, self._texts = count(), set()
 
     def verdict_on(self, text, **fields):
+        self._texts.add(text)
         key = f"m{next(self._numbers)}".encode()
         write(self.client, self.topics.inbound[0], [{"text": text, **fields}], [key])
         found = wait_for(
             lambda: [r for r in read(self.client, self.topics.ham, self.topics.spam) if r.key == key]
         )
         return json.loads(found[0].value)["verdict"]
+
+    def empty_the_queue(self):
+        """Whichever test comes next must not find this one's messages in front."""
+        with Web(self.address) as web:
+            wait_for(lambda: web.status().get("ready"))
+            while self._texts:
+                web.call("label", text=self._texts.pop(), label="ham")
 
 
 @pytest.fixture(scope="module")
@@ -50,6 +58,7 @@ def stack(browser, bootstrap):
 
 @pytest.fixture
 def page(browser, stack):
+    stack.empty_the_queue()
     browser.driver.get(stack.address)
     browser.see("#connection", "Connected")
     browser.driver.get_log("browser")
@@ -116,7 +125,7 @@ def test_a_row_is_found_relabelled_and_released(page, stack):
     stack.verdict_on(text, sender="Choir")
     page.click("nav a[href='#live']")
     page.type("#search", "choir rehearsal")
-    wait_for(lambda: len(page.texts("#rows li")) == 1)
+    wait_for(lambda: [text in row for row in page.texts("#rows li")] == [True])
     page.click("#rows button.spam")
     page.see("#rows", "labelled spam")
 

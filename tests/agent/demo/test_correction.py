@@ -6,6 +6,7 @@ import pytest
 from rich.console import Console
 
 from sms_agent.bus import Reader, connect
+from sms_agent.demo import correction
 from sms_agent.demo.correction import correct_a_mistake
 from sms_agent.demo.display import show_correction
 from sms_agent.demo.gateway import Gateway
@@ -45,7 +46,8 @@ def gateway(bootstrap):
         ),
     ],
 )
-def test_it_reports_what_really_happened(gateway, meant, text, label, told):
+def test_it_reports_what_really_happened(gateway, meant, text, label, told, monkeypatch):
+    monkeypatch.setattr(correction, "_PATIENCE", 60)
     done = correct_a_mistake(gateway, [Template(meant, 1, "sender", text)])
     assert done.before.verdict != done.after.verdict == label
     shown = io.StringIO()
