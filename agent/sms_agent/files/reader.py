@@ -65,7 +65,9 @@ class MessageReader:
     @property
     def total_bytes(self) -> int | None:
         """What `bytes_read` will reach, unless a pipe is among the files."""
-        return sum(map(os.path.getsize, self._paths)) if all(map(os.path.isfile, self._paths)) else None
+        if STANDARD_INPUT in self._paths or not all(map(os.path.isfile, self._paths)):
+            return None
+        return sum(map(os.path.getsize, self._paths))
 
     def __iter__(self) -> Iterator[Chunk]:
         self.summaries, self.bytes_read = [], 0

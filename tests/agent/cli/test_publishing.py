@@ -32,6 +32,12 @@ def test_send_writes_arguments_and_files_keyed_by_sender(agent_command, client, 
     assert {record.key for record in read(client, topics.inbound[0])} == {None, b"Bank"}
 
 
+def test_standard_input_is_sent_even_beside_a_file_named_dash(agent_command, client, topics):
+    Path("-").touch()
+    assert agent_command("send", stdin="hello\n").json["sent"] == 1
+    assert values(client, topics.inbound[0]) == [{"text": "hello"}]
+
+
 def test_send_passes_json_lines_on_with_all_their_fields(agent_command, client, topics):
     messages = [{"id": 1, "text": "a", "route": {"smsc": 2}}, {"text": "b \ud83d"}]
     assert agent_command("send", stdin="\n".join(map(json.dumps, messages))).status == 0
