@@ -1,6 +1,7 @@
 """The columns of JSON Lines. A nested field is named by its dotted path."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from operator import attrgetter
@@ -15,6 +16,7 @@ from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import EMPTY, Columns
 
 SAMPLE_LINES = 200
+_CONTROL = re.compile(r"[\x00-\x1f]")
 Path = tuple[str, ...]
 
 
@@ -42,9 +44,8 @@ def json_columns(
         try:
             records = list(map(decode, lines))
         except (msgspec.DecodeError, RecursionError):
-            numbers, objects = _parse_each(Block(first, lines), summary)
+            numbers, objects, lines = _parse_each(Block(first, lines), summary)
             values = {role: [item.get(key) for item in objects] for role, key in keys.items()}
-            lines = list(map(json.dumps, objects))
         else:
             numbers = list(range(first, first + len(lines)))
             values = {role: list(map(attrgetter(attributes[key]), records)) for role, key in keys.items()}
@@ -76,19 +77,23 @@ def _flatten(item: dict[str, Any], above: Path) -> Iterator[tuple[Path, Any]]:
             yield (*above, key), value
 
 
-def _parse_each(block: Block, summary: FileSummary) -> tuple[list[int], list[dict[str, Any]]]:
-    """The slow way, which accounts for each bad line and accepts half of an emoji."""
-    numbers, objects = [], []
+def _parse_each(block: Block, summary: FileSummary) -> tuple[list[int], list[dict[str, Any]], list[str]]:
+    """The slow way, which accounts for each bad line and accepts half of an emoji.
+
+    Gives each object's line number, its value and its JSON, which is rewritten only to escape control characters.
+    """
+    numbers, objects, records = [], [], []
     for number, line in enumerate(block.lines, block.first_line):
-        item = None
+        item, record = None, line.strip("\ufeff \t\r,")
         with suppress(ValueError, RecursionError):
-            item = json.loads(line.strip("\ufeff \t\r,"), strict=False)
+            item = json.loads(record, strict=False)
         if isinstance(item, dict):
             numbers.append(number)
             objects.append(item)
+            records.append(json.dumps(item) if _CONTROL.search(record) else record)
         else:
             summary.skip("not a JSON object" if line.strip() else EMPTY, number)
-    return numbers, objects
+    return numbers, objects, records
 
 
 def _cells(values: list[Any], path: Path) -> list[str]:
