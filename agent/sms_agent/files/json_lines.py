@@ -15,7 +15,7 @@ from sms_agent.files.source import Block
 from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import EMPTY, Columns
 
-SAMPLE_LINES = 200
+SAMPLE_OBJECTS = 200  # whose values are judged; the names of fields are taken from the whole first block
 _CONTROL = re.compile(r"[\x00-\x1f]")
 Path = tuple[str, ...]
 
@@ -54,16 +54,15 @@ def json_columns(
 
 
 def _find_paths(sample: Block, finder: LayoutFinder, summary: FileSummary) -> dict[str, Path]:
-    top = Block(1, [line for line in sample.lines if line.strip()][:SAMPLE_LINES])
-    objects = _parse_each(top, FileSummary(""))[1]
-    if not objects or top.lines[0].lstrip().startswith("["):
+    _, objects, _ = _parse_each(sample, FileSummary(""))
+    if not objects or next(filter(None, map(str.strip, sample.lines))).startswith("["):
         raise FileError(
             "this is not JSON Lines, which has one whole object on each line. "
             "If it is one JSON array, convert it with: jq -c '.[]'"
         )
     flat = [dict(_flatten(item, ())) for item in objects]
     paths = list(dict.fromkeys(path for item in flat for path in item))
-    rows = [[as_cell(item.get(path)) for path in paths] for item in flat]
+    rows = [[as_cell(item.get(path)) for path in paths] for item in flat[:SAMPLE_OBJECTS]]
     layout = finder.find(rows, header=[".".join(path) for path in paths])
     summary.columns = layout.describe()
     return {role: paths[column] for role, column in layout.columns.items()}
