@@ -1,6 +1,7 @@
 """Scores a feed's chunks. A large file is scored in a second process while this one parses and prints."""
 
 import logging
+import marshal
 import os
 import signal
 import sys
@@ -69,12 +70,14 @@ def _judged_aside(feed: Feed, scoring: Scoring) -> Iterator[tuple["Chunk", Score
 
     def exchange(chunk: "Chunk | None") -> Scores:
         """Take the last chunk's scores before giving the next, so that the two never both wait to write."""
+        # Packed first, while the scorer is still at work. Unlike pickle, this version keeps no table of objects.
+        request = chunk and marshal.dumps((chunk.texts, chunk.senders), 2)
         try:
             answer: Scores | SmsFilterError = ours.recv()
             if isinstance(answer, SmsFilterError):
                 raise answer
-            if chunk is not None:
-                ours.send((chunk.texts, chunk.senders))
+            if request:
+                ours.send_bytes(request)
         except (EOFError, OSError):
             raise SmsFilterError("the scoring process died, so the output is not complete") from None
         return answer
@@ -97,6 +100,6 @@ def _serve(pipe: "Connection", other_end: "Connection", scoring: Scoring) -> Non
             model = load(scoring)
             pipe.send(_score(model, [], None))
             while True:
-                pipe.send(_score(model, *pipe.recv()))
+                pipe.send(_score(model, *marshal.loads(pipe.recv_bytes())))
         except SmsFilterError as error:
             pipe.send(error)

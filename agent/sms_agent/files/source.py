@@ -16,7 +16,7 @@ import charset_normalizer
 from sms_agent.files.options import STANDARD_INPUT, FileError
 
 HEAD_BYTES = 1 << 20
-BLOCK_BYTES = 1 << 17  # small enough to stay in the processor's cache
+BLOCK_BYTES = 1 << 18  # stays in the processor's cache, yet spreads what each chunk costs
 MAX_LINE_LENGTH = 4_000_000
 LULL_SECONDS = 0.25
 # Left to choose among all code pages, a detector reads Kaggle's pound signs as Polish letters.
