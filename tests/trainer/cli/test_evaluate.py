@@ -88,6 +88,7 @@ def test_a_saved_model_can_be_tested_on_one_class(evaluate):
     [
         (ROWS[:1], [], "too few to split"),
         (ROWS, ["--online", "--folds", "3"], "no splitting option"),
+        (ROWS, ["--online", "--min-count", "5"], "no --min-count"),
         (ROWS, ["--model", "starter", "--no-pairs"], "--pairs cannot differ"),
         (ROWS, ["--model", "absent"], "absent"),
     ],

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from sms_agent.options import SettingsError
-from sms_trainer.cli.settings import Data, Splitting, Testing, Training, load_model
+from sms_trainer.cli.settings import STARTER, Data, Splitting, Testing, Training, load_model
 from sms_trainer.cli.terminal import Account, chunks_of, tracked
 from sms_trainer.corpus import Corpus
 from sms_trainer.evaluation import Evaluation
@@ -33,6 +33,8 @@ def examine(data: Data, training: Training, splitting: Splitting, testing: Testi
         raise SettingsError("--model and --online test on every message, so they take no splitting option")
     if testing.model and (training.base or training.min_count > 1):
         raise SettingsError("--model tests a model as it is. To train on top of it, use --base instead")
+    if testing.online and training.min_count > 1:
+        raise SettingsError("--online learns every feature of each message, so it takes no --min-count")
     saved = load_model(testing.model) if testing.model else None
     recipe = training.recipe(like=saved)
     corpus, account = read_corpus(data)
@@ -55,6 +57,6 @@ def examine(data: Data, training: Training, splitting: Splitting, testing: Testi
     if start:
         evaluation.cautions.append(
             f"If {start} learned from these messages, the figures flatter it."
-            + " It did learn from UCI's." * (start == "starter")
+            + " It did learn from UCI's." * (start == STARTER)
         )
     return Examination(corpus, account, recipe, trial, evaluation)
