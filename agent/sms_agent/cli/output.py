@@ -34,6 +34,11 @@ def coloured(text: str, like: str) -> str:
     return text
 
 
+def aligned(rows: Sequence[Sequence[str]]) -> list[str]:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return ["  ".join(map(str.ljust, row, widths)).rstrip() for row in rows]
+
+
 def escape_what_cannot_be_shown() -> None:
     """A message may be in a script that the terminal's encoding lacks."""
     if isinstance(sys.stdout, io.TextIOWrapper):

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 from sms_agent.cli.messages import Feed
-from sms_agent.cli.output import Output, write_json_lines, write_lines
+from sms_agent.cli.output import Output, aligned, write_json_lines, write_lines
 from sms_agent.files import FileError
 from sms_agent.settings import Connection, Topics
 
@@ -40,9 +40,8 @@ def publish(
 
 
 def print_totals(totals: dict[str, str | int], printing: Output) -> None:
-    if not printing.is_table:
+    if printing.is_table:
+        values = [value if isinstance(value, str) else f"{value:,}" for value in totals.values()]
+        write_lines(aligned([list(totals), values]))
+    else:
         write_json_lines([totals])
-        return
-    columns = [(name, value if isinstance(value, str) else f"{value:,}") for name, value in totals.items()]
-    widths = [max(map(len, column)) for column in columns]
-    write_lines(["  ".join(map(str.ljust, row, widths)).rstrip() for row in zip(*columns, strict=True)])

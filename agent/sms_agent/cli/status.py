@@ -8,6 +8,7 @@ import json
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from sms_agent.cli.output import aligned, write_lines
 from sms_agent.logs import printable
 from sms_agent.options import option
 from sms_agent.settings import Connection, Layout, Scoring, State, Topics
@@ -85,7 +86,4 @@ def _print_model(model: "ModelStatus") -> None:
 
 
 def _print_table(rows: list[list[str]]) -> None:
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
-    print()
+    write_lines([*aligned(rows), ""])
