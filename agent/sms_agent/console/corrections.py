@@ -19,6 +19,7 @@ from sms_agent.bus import (
     partitions_of,
 )
 from sms_agent.bus.port import Closing
+from sms_agent.bus.reader import record_at
 from sms_agent.console.feeds import RELEASE_HEADER, Feeds, releases_in
 from sms_agent.console.messages import parse_message
 from sms_agent.errors import SmsFilterError
@@ -106,15 +107,11 @@ class Corrections(Closing):
         self, client: Client, partition: Partition, offset: int, fingerprint: str
     ) -> tuple[Record, str]:
         """Read again from the topic: the page is trusted for nothing but the position."""
-        if offset < client.end_offsets(partitions_of(client, [partition.topic])).get(partition, 0):
-            deadline = time.monotonic() + _PATIENCE
-            with client.source({partition: offset}, strict=False) as source:
-                while not (batch := source.poll(1, 0.1)):
-                    if time.monotonic() > deadline:
-                        raise Interrupted(f"could not read the message from {partition.topic}")
-            message = parse_message(batch[0], self._feeds.format)
-            if message and message.fingerprint == fingerprint and _BLOCKED.search(batch[0].value or b""):
-                return batch[0], message.text
+        exists = partition in partitions_of(client, [partition.topic])
+        if exists and (record := record_at(client, partition, offset)):
+            message = parse_message(record, self._feeds.format)
+            if message and message.fingerprint == fingerprint and _BLOCKED.search(record.value or b""):
+                return record, message.text
         raise CorrectionError(f"that blocked message is no longer in {partition.topic}")
 
     def _await_feedback(self, client: Client) -> bool:
