@@ -12,6 +12,7 @@ from sms_agent.files.summary import FileSummary
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}
 BARE_QUOTES = "quotes that do not pair up were kept as text"
+JOINED_ROWS = "quotes join lines that look like rows; they were read as one text"
 
 
 class Rows(NamedTuple):
@@ -76,8 +77,12 @@ class Dialect:
             try:
                 rows[start] = next(reader)
                 end = start + reader.line_num
-                if end == start + 1 or not self._are_rows(lines[start:end]):
+                if end == start + 1 or not self._are_rows(lines[start:end], len(rows[start])):
                     starts_row[start + 1 : end] = [False] * (end - start - 1)
+                    if {line.count(separator) + 1 for line in lines[start + 1 : end - 1]} == {
+                        len(rows[start])
+                    }:
+                        summary.mend(JOINED_ROWS, first + start)
                     continue
             except csv.Error as error:
                 if not final and "end of data" in str(error) and not self._are_rows(lines[start:]):
@@ -88,10 +93,10 @@ class Dialect:
             rows[start] = lines[start].split(separator)
         return Rows(list(compress(numbers, starts_row)), list(compress(rows, starts_row))), unfinished
 
-    def _are_rows(self, lines: list[str]) -> bool:
+    def _are_rows(self, lines: list[str], width: int = 2) -> bool:
         """Whether lines that a pair of quotes would join are each a whole row."""
         rows = [line.split(self.separator) for line in islice(filter(None, lines), 50)]
-        if len(rows) < 2 or min(map(len, rows)) < 2:
+        if len(rows) < 2 or min(map(len, rows)) < max(width, 2):
             return False
         return self.separator == "\t" or any(
             all(row[column].strip().lower() in WORDS for row in rows) for column in (0, 1, -1)

@@ -15,7 +15,7 @@ NAMES = {
     },
     "label": {"label", "labels", "class", "category", "target", "spam", "isspam", "v1", "y"},
     "sender": {"sender", "from", "senderid", "originator", "message.sender", "data.from"},
-    "id": {"id", "messageid", "messagesid", "smsid", "data.messagesid"},
+    "id": {"id", "messageid", "messagesid", "sid", "smsid", "data.messagesid"},
 }
 Row = Sequence[str]
 

@@ -349,3 +349,21 @@ def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
         assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
     finally:
         tracemalloc.stop()
+
+
+def test_stray_quotes_that_join_rows_are_reported(tmp_path):
+    path = tmp_path / "export.csv"
+    path.write_text(
+        'id,text,sender\n1,"Hello there,Bob\n2,Your code,Bank\n3,It is 5",Shop\n4,"two\nlines",Al\n'
+    )
+    reader = MessageReader([str(path)])
+    assert sum(len(chunk.texts) for chunk in reader) == 2
+    (detail,) = reader.summaries[0].details()
+    assert detail.endswith("look like rows; they were read as one text): line 2")
+
+
+def test_a_quoted_line_break_in_a_middle_column_of_a_tsv_is_one_text(tmp_path):
+    path = tmp_path / "export.tsv"
+    path.write_text('id\ttext\tsender\n1\thello there\tBob\n2\t"two\nlines"\tAl\n')
+    (chunk,) = MessageReader([str(path)])
+    assert (chunk.texts, chunk.senders) == (["hello there", "two\nlines"], ["Bob", "Al"])
