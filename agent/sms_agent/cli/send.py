@@ -38,9 +38,11 @@ def run(options: Options) -> int:
         keys = [sender.encode(errors="replace") or None for sender in chunk.senders or ()] or None
         if options.layout.format == "text":
             return Outgoing(topic, _as_text(chunk, options.layout.encoding), keys)
-        if chunk.records and not remade and _is_readable(chunk.records[0], format):
-            return Outgoing(topic, [record.encode() for record in chunk.records], keys)
-        return Outgoing(topic, _as_json(chunk, format), keys)
+        values = _as_json(chunk, format)
+        if chunk.records and not remade:
+            pairs = zip(chunk.records, values, strict=True)
+            values = [record.encode() if _is_readable(record, format) else made for record, made in pairs]
+        return Outgoing(topic, values, keys)
 
     sent = publish(feed, options.connection, options.topics, topic, encode)
     print_totals({"topic": topic, "sent": sent, "skipped": feed.skipped}, options.printing)

@@ -44,6 +44,11 @@ def test_send_passes_json_lines_on_with_all_their_fields(agent_command, client, 
     assert values(client, topics.inbound[0]) == messages
 
 
+def test_send_remakes_a_json_line_that_the_agents_could_not_read(agent_command, client, topics):
+    assert agent_command("send", stdin='{"text": "a", "n": 1}\n{"text": 482913}').status == 0
+    assert values(client, topics.inbound[0]) == [{"text": "482913"}, {"text": "a", "n": 1}]
+
+
 @pytest.mark.parametrize(
     "layout", [{"format": "twilio"}, {"text_field": "sms.body"}, {"format": "text", "encoding": "utf-16-be"}]
 )
