@@ -60,7 +60,7 @@ def test_a_secret_is_neither_an_option_nor_printed():
     options = parse(["run"], {"SMS_AGENT_SASL_PASSWORD": "hunter2"}).options
     assert options.connection.sasl_password == "hunter2"
     assert "hunter2" not in repr(options)
-    with pytest.raises(SystemExit):
+    with pytest.raises(SettingsError, match="SMS_AGENT_SASL_PASSWORD"):
         parse(["run", "--sasl-password", "hunter2"], {})
 
 

@@ -11,6 +11,7 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import takewhile
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -64,6 +65,7 @@ def main(argv: Sequence[str] | None = None, program: Program = AGENT) -> int:
     try:
         invocation = parse(sys.argv[1:] if argv is None else argv, os.environ, program)
         logs.configure(invocation.logging)
+        _warn_of_misspelt_variables(os.environ, program, invocation.command)
         status: int = program.module(invocation.command).run(invocation.options) or 0
         sys.stdout.flush()
         return status
@@ -94,6 +96,7 @@ def parse(argv: Sequence[str], environ: Mapping[str, str], program: Program = AG
     options.add_to_parser(parser, Logging)
     positionals = [s.declared.metavar for s in options.settings_of(module.Options) if s.declared.positional]
     parser.usage = " ".join(["%(prog)s [options]", *map(str, positionals)])
+    _refuse_secrets(argv, module.Options)
     arguments = _parse_arguments(parser, list(argv[1:]))
     path = arguments["config"] or environ.get(options.VARIABLE_PREFIX + "CONFIG")
     file = _read_settings_file(Path(path), program, command) if path else {}
@@ -102,6 +105,28 @@ def parse(argv: Sequence[str], environ: Mapping[str, str], program: Program = AG
         options.build(module.Options, arguments, environ, file),
         options.build(Logging, arguments, environ, file),
     )
+
+
+def _refuse_secrets(argv: Sequence[str], group: type) -> None:
+    """Before argparse does, since it would repeat the value."""
+    flags = {word.partition("=")[0] for word in takewhile("--".__ne__, argv)}
+    for setting in options.settings_of(group):
+        if setting.declared.secret and setting.flag in flags:
+            raise SettingsError(
+                f"other users can read a command line: set {setting.variable} or {setting.flag}-file instead"
+            )
+
+
+def _warn_of_misspelt_variables(environ: Mapping[str, str], program: Program, command: str) -> None:
+    """Only a warning, since Kubernetes and the other program use the prefix too."""
+    prefix = options.VARIABLE_PREFIX
+    given = {name.removeprefix(prefix).lower() for name in environ if name.startswith(prefix)} - {"config"}
+    for name, close in _unknown(program, given, [command, *program.commands]).items():
+        if close:
+            meant = prefix + close.upper()
+            logging.getLogger(__name__).warning(
+                "%s is ignored; did you mean %s?", prefix + name.upper(), meant
+            )
 
 
 def _parse_arguments(parser: argparse.ArgumentParser, words: list[str]) -> dict[str, Any]:
@@ -162,13 +187,18 @@ def _read_settings_file(path: Path, program: Program, command: str) -> dict[str,
 
 
 def _refuse_unknown(path: Path, program: Program, names: set[str], commands: Sequence[str]) -> None:
-    import difflib
+    for name, close in _unknown(program, names, commands).items():
+        hint = f"; did you mean {close}?" if close else ""
+        raise SettingsError(f"{path}: " + f"there is no setting {name}{hint}".replace("_", "-"))
 
+
+def _unknown(program: Program, names: set[str], commands: Sequence[str]) -> dict[str, str | None]:
+    """The names that none of the commands has, each with the setting that it may stand for."""
     known = {setting.name for setting in options.settings_of(Logging)}
     for command in commands:
         known |= {setting.name for setting in options.settings_of(program.module(command).Options)}
         if names <= known:
-            return
-    name = min(names - known)
-    hint = "".join(f"; did you mean {close}?" for close in difflib.get_close_matches(name, known, 1))
-    raise SettingsError(f"{path}: " + f"there is no setting {name}{hint}".replace("_", "-"))
+            return {}
+    from difflib import get_close_matches
+
+    return {name: next(iter(get_close_matches(name, known, 1, 0.75)), None) for name in sorted(names - known)}

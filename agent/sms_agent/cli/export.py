@@ -25,8 +25,10 @@ def run(options: Options) -> int:
         raise SettingsError("say where to write the model, with --out FILE")
 
     from sms_agent.bus import connect
-    from sms_agent.stream.snapshots import resume
+    from sms_agent.stream.snapshots import FILE_NAME, resume
 
+    if (folder := options.state.state_dir) and not (folder / FILE_NAME).exists():
+        raise SettingsError(f"--state-dir {folder} holds no {FILE_NAME}")
     base = options.scoring.load()
     with (
         connect(options.connection) as client,

@@ -93,7 +93,7 @@ class Tail:
             self._read_until = messages[-1].time / 1000
         if len(messages) < len(batch) and not self._warned:
             self._warned = True
-            log.warning("%s holds records that are not verdicts, or have no text where expected", self.topic)
+            log.warning("%s holds records that are not verdicts in this --format", self.topic)
 
     def _passed_over(self, count: int, share_kept: float) -> None:
         self.skipped_at = now = time.time()
