@@ -5,7 +5,7 @@ import threading
 import time
 from dataclasses import dataclass, field
 
-from sms_agent.bus import Client, Interrupted, Member, Membership
+from sms_agent.bus import Batch, Client, Interrupted, Member, Membership
 from sms_agent.metrics import Metrics
 from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge
@@ -55,14 +55,18 @@ class Agent:
         batch = member.poll(self._limit, 0 if self.model.busy else _IDLE_SECONDS)
         self.model.learn()
         if batch.positions:
-            outcome = self.judge.decide(batch, self.model.follower)
-            started = time.perf_counter()
-            member.commit(outcome.outputs, batch.positions, self.model.note)
-            self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
-            self.health.pulse("progress")
-            self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
+            self._deliver(batch, member)
+        del batch  # kafka-python keeps the stack of each poll that found nothing, for up to a second
         self.model.tend()
         self._report(member)
+
+    def _deliver(self, batch: Batch, member: Member) -> None:
+        outcome = self.judge.decide(batch, self.model.follower)
+        started = time.perf_counter()
+        member.commit(outcome.outputs, batch.positions, self.model.note)
+        self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
+        self.health.pulse("progress")
+        self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
 
     def _catch_up(self) -> None:
         self.health.waiting_for = "reading the labels"
