@@ -27,6 +27,7 @@ from sms_agent.bus.port import (
 log = logging.getLogger(__name__)
 
 _EXPIRY_SWEEP_SECONDS = 12  # a broker looks for expired transactions every 10 s
+_WINDING_UP_SECONDS = 0.1
 
 
 class LibrdkafkaBatch(Batch):
@@ -154,10 +155,12 @@ class LibrdkafkaMember(_Consuming, Member):
         self._writer = LibrdkafkaWriter(configs, self._writing)
         super().__init__(configs, configs.member(membership))
         self._generation: object = None
+        self._closing = False
         self._consumer.subscribe(list(membership.topics), on_assign=self._assigned, on_revoke=self._revoked)
 
     def close(self) -> None:
         self._writer.close()
+        self._closing = True
         super().close()
 
     def _add_to_transaction(self, positions: Offsets, note: str) -> None:
@@ -173,6 +176,9 @@ class LibrdkafkaMember(_Consuming, Member):
                     raise failure(result.error, "committing")
 
     def _assigned(self, consumer: Consumer, partitions: list[TopicPartition]) -> None:
+        if self._closing:
+            self._revoked()
+            return
         # Taken now, not at commit: the broker must check the generation that was given these partitions.
         self._generation = consumer.consumer_group_metadata()
         consumer.assign(self._starting_points(partitions))
@@ -202,6 +208,11 @@ class LibrdkafkaMember(_Consuming, Member):
     def _revoked(self, *_: object) -> None:
         self._generation = self.assignment = None
         self._held, self._positions = [], {}
+        if self._closing:
+            # If a rebalance was pending at `close`, librdkafka winds the group up without waiting for this
+            # callback's answer. An answer given at that very moment is dropped, and the binding then waits
+            # for ever with the interpreter's lock. One given later is refused at once.
+            time.sleep(_WINDING_UP_SECONDS)
 
     def _with_the_rest(self, first: Message, limit: int) -> list[Message]:
         generation = self._generation
