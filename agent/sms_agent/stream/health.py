@@ -1,5 +1,6 @@
 """Whether the agent is making progress, and what happens when it is not."""
 
+import faulthandler
 import logging
 import os
 import sys
@@ -19,6 +20,7 @@ _SYMPTOMS: dict[Pulse, str] = {
     "progress": "nothing has been committed or confirmed by Kafka",
 }
 _LOOK_EVERY = 0.5
+_STANDARD_ERROR = 2
 
 
 class Health(Closing):
@@ -66,10 +68,13 @@ class Health(Closing):
             if time.monotonic() - looked > 10 * _LOOK_EVERY:
                 self.pulse(*_SYMPTOMS)  # the whole process was paused, and deserves a chance to recover
             looked = time.monotonic()
+            # A client can hang with the interpreter's lock, which stops this thread too. This timer needs none.
+            faulthandler.dump_traceback_later(2 * self._stall_timeout, exit=True, file=_STANDARD_ERROR)
             if symptom := self._silence_over(self._stall_timeout):
                 log.critical("Exiting, because %s. It is in %s. %s", symptom, _whereabouts(), self.last_error)
                 # The loop may be inside a client call that never returns. Like a kill, this loses nothing.
                 os._exit(1)
+        faulthandler.cancel_dump_traceback_later()
 
 
 def _whereabouts() -> str:
