@@ -1,65 +1,15 @@
-import csv
-import gzip
-import io
-import json
-import os
-import sys
-import tracemalloc
+"""Any form of a file gives the same messages, or a refusal with its cause."""
 
-import openpyxl
+import gzip
+import os
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sms_agent.files import FileError, MessageReader, ReadOptions, source
+from sms_agent.files import FileError, MessageReader
+from tests.agent.files.exports import FLAGGED, ROWS, TABLE, as_csv, as_json_lines, as_workbook
 
-ROWS = [
-    ("ham", "See you at 5, café by the station; bring “it”"),
-    ("spam", 'WIN £500 now! Reply "YES" to 80000'),
-    ("ham", "two lines\nof text"),
-    ("spam", "Your parcel is held at example.test/p"),
-]
-
-
-def as_csv(rows, **dialect):
-    out = io.StringIO()
-    csv.writer(out, **dialect).writerows(rows)
-    return out.getvalue()
-
-
-def as_workbook(**sheets):
-    book = openpyxl.Workbook()
-    book.remove(book.active)
-    for name, rows in sheets.items():
-        sheet = book.create_sheet(name)
-        for row in rows:
-            sheet.append(row)
-    out = io.BytesIO()
-    book.save(out)
-    return out.getvalue()
-
-
-def as_json_lines(records):
-    return "".join(json.dumps(record) + "\n" for record in records)
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, name="messages.csv", labelled=True, **options):
-        path = tmp_path / name
-        path.write_bytes(content.encode() if isinstance(content, str) else content)
-        reader = MessageReader([path], ReadOptions(**options), labelled=labelled)
-        read.chunks = list(reader)
-        read.summary = reader.summaries[0]
-        if not labelled:
-            return [text for chunk in read.chunks for text in chunk.texts]
-        return [row for chunk in read.chunks for row in zip(chunk.labels, chunk.texts, strict=True)]
-
-    return read
-
-
-TABLE = [("label", "text"), *ROWS]
-FLAGGED = [(int(label == "spam"), text) for label, text in ROWS]
 FORMS = {
     "csv": as_csv(TABLE),
     "no header": as_csv(ROWS),
@@ -119,41 +69,6 @@ def test_published_corpora_give_their_published_counts(read, corpora, name, opti
     assert not read.summary.skipped
 
 
-def test_uci_texts_are_exactly_what_follows_the_first_tab(read, corpora):
-    content = (corpora / "train/SMSSpamCollection").read_text(encoding="utf-8")
-    assert read(content, "uci") == [tuple(line.split("\t", 1)) for line in content.split("\n") if line]
-
-
-def test_kaggles_spilled_texts_are_joined_and_its_pound_signs_kept(read, corpora):
-    texts = read((corpora / "as-published/kaggle-spam.csv").read_bytes(), labelled=False)
-    assert [note.count for note in read.summary.mended.values()] == [50]
-    assert sum("£" in text for text in texts) > 200
-
-
-@pytest.mark.parametrize("separator", "\t,")
-def test_bare_quotes_swallow_no_rows(read, separator):
-    rows = [("ham", '"see you'), ("spam", "win now"), ("ham", 'he is 6 foot 2"'), ("ham", '"Hi" she said')]
-    assert read("".join(separator.join(row) + "\n" for row in rows)) == rows
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        "v1,v2,,\nham,well, yes, fine\nspam,win now,,\n",
-        "v1,v2,Unnamed: 2,Unnamed: 3\nham,well, yes, fine\nspam,win now,,\n",
-        "ham,well, yes, fine\nspam,win now\n",
-        "text,label\nwell, yes, fine,ham\nwin now,spam\n",
-    ],
-)
-def test_text_with_unquoted_separators_is_not_cut(read, content):
-    assert read(content) == [("ham", "well, yes, fine"), ("spam", "win now")]
-    assert "line" in read.summary.details()[0]
-
-
-def test_text_is_not_cut_when_every_row_has_a_comma_in_it(read):
-    assert read("ham,see you soon, ok\nspam,win a prize, now\n")[0] == ("ham", "see you soon, ok")
-
-
 def test_skipped_rows_are_listed_with_their_lines(read):
     rows = read(f'label,text\nham,"a\nb"\n\nspam,\n,hello there\nham,{"x" * 40_001}\nspam,win\n')
     assert rows == [("ham", "a\nb"), ("spam", "win")]
@@ -166,55 +81,6 @@ def test_skipped_rows_are_listed_with_their_lines(read):
     ]
 
 
-def test_bad_json_lines_are_listed_and_half_an_emoji_is_read(read):
-    content = '{"text": "cut \\ud83d", "id": 7, "from": 4477}\n{"text": \n[1]\n{"text": null, "id": 9}\n'
-    assert read(content, "a.jsonl", labelled=False) == ["cut \ud83d"]
-    assert (read.chunks[0].ids, read.chunks[0].senders) == (["7"], ["4477"])
-    assert read.summary.details() == [
-        "skipped 2 (not a JSON object): lines 2, 3",
-        "skipped 1 (no text): line 4",
-    ]
-
-
-def test_a_json_field_that_the_first_records_lack_is_still_found(read):
-    records = [{"text": "hello there"}] * 1000 + [{"text": "Your code is 1234", "sender": "Bank"}]
-    read(as_json_lines(records), "a.jsonl", labelled=False)
-    assert read.chunks[0].senders == [""] * 1000 + ["Bank"]
-
-
-def test_a_bad_json_line_leaves_its_neighbours_records_as_they_were(read):
-    exact = '{"text":"café","price":0.10,"account":12345678901234567.89}'
-    read(f'{exact}\n\n{exact},\n{{"text": "a\tb"}}\n', "a.jsonl", labelled=False)
-    assert read.chunks[0].records == [exact, exact, r'{"text": "a\tb"}']
-
-
-@pytest.mark.parametrize(
-    "lines",
-    [
-        ["Text, call or write to me", "No, I can't", "1, 2, 3"],
-        ["text", "ok"],
-        ["hello", "Call, text, message, anything", "see you", "ok, bye"],
-        ["hello", "Call, text, message, anything"],
-        ["Spam, I think"],
-        ["Yes, sure", "No, never"],
-        ['"Hello', "a\tb c", 'bye"'],
-        ["{not json}", "[PROMO] sale"],
-    ],
-)
-def test_plain_lines_are_never_mistaken_for_a_table(read, lines):
-    assert read("\n".join(lines), "messages.txt", labelled=False) == lines
-
-
-@settings(max_examples=100)
-@given(
-    text=st.text(st.characters(codec="utf-8", min_codepoint=0xA1, exclude_categories=["Z", "Cf"]), min_size=1)
-)
-def test_utf_8_is_read_as_utf_8_however_messy(tmp_path_factory, text):
-    path = tmp_path_factory.getbasetemp() / "messy"
-    path.write_text(text, encoding="utf-8")
-    assert next(iter(MessageReader([path]))).texts == [text]
-
-
 def test_a_first_row_that_is_taken_for_a_header_on_no_known_name_is_pointed_out(read):
     assert read("spma,win now\nham,hi there\n") == [("ham", "hi there")]
     assert read.summary.details() == ["took line 1 for a header"]
@@ -223,10 +89,6 @@ def test_a_first_row_that_is_taken_for_a_header_on_no_known_name_is_pointed_out(
 def test_a_workbooks_rows_keep_their_numbers_when_the_table_is_offset(read):
     read(as_workbook(A=[[], [], [None, "label", "text"], [None, "ham", 1234], [None, "spam", "win"]]))
     assert (list(read.chunks[0].lines), read.chunks[0].texts) == ([4, 5], ["1234", "win"])
-
-
-def test_a_one_column_csv_has_its_header_and_quotes_taken_off(read):
-    assert read('message\n"a, b"\nc, d\nok\n', labelled=False) == ["a, b", "c, d", "ok"]
 
 
 @pytest.mark.parametrize(
@@ -284,42 +146,9 @@ def test_options_override_what_would_be_found(read):
     assert read("ham\ta\n", labelled=False, file_format="lines") == ["ham\ta"]
 
 
-def test_a_line_without_end_is_refused(read):
-    with pytest.raises(FileError, match="line 1 is longer than the limit"):
-        read("word " * 1_000_000)
-
-
 def test_a_missing_file_is_named_before_any_is_read(tmp_path):
     with pytest.raises(FileError, match="absent: there is no such file"):
         MessageReader(["-", tmp_path / "absent"])
-
-
-def test_a_live_pipe_is_answered_before_it_closes(monkeypatch):
-    read_end, write_end = os.pipe()
-    with open(read_end) as stdin, open(write_end, "wb", buffering=0) as pipe:
-        monkeypatch.setattr(sys, "stdin", stdin)
-        chunks = iter(MessageReader(["-"], live=True))
-        for text in ("first message", "second café"):
-            pipe.write(text.encode() + b"\n")
-            assert next(chunks).texts == [text]
-
-
-@settings(max_examples=60)
-@given(
-    texts=st.lists(st.text('ab ,;"\n\té恭😀', min_size=1).filter(str.strip), max_size=30),
-    separator=st.sampled_from(",;"),
-    encoding=st.sampled_from(["utf-8", "utf-16"]),
-    block=st.integers(64, 200),
-)
-def test_any_texts_survive_csv_wherever_the_blocks_end(tmp_path_factory, texts, separator, encoding, block):
-    rows = [("ham", "hello there"), *(("spam", text) for text in texts)]
-    path = tmp_path_factory.getbasetemp() / "any.csv"
-    path.write_bytes(as_csv([("label", "text"), *rows], delimiter=separator).encode(encoding))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "HEAD_BYTES", block)
-        patch.setattr(source, "BLOCK_BYTES", block)
-        chunks = list(MessageReader([path], ReadOptions(file_encoding=encoding), labelled=True))
-    assert [text for chunk in chunks for text in chunk.texts] == [text for _, text in rows]
 
 
 @settings(max_examples=200)
@@ -336,34 +165,3 @@ def test_any_bytes_give_messages_or_a_clear_error(tmp_path_factory, content, nam
     except FileError as error:
         texts = [str(error)]
     assert all(text.strip() for text in texts)
-
-
-def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "HEAD_BYTES", 1 << 14)
-    monkeypatch.setattr(source, "BLOCK_BYTES", 1 << 14)
-    path = tmp_path / "long.csv"
-    path.write_text("label,text\n" + f'ham,"{"word, " * 30}"\n\n' * 30_000)
-    tracemalloc.start()
-    try:
-        assert sum(len(chunk.texts) for chunk in MessageReader([path], labelled=True)) == 30_000
-        assert tracemalloc.get_traced_memory()[1] < path.stat().st_size / 4
-    finally:
-        tracemalloc.stop()
-
-
-def test_stray_quotes_that_join_rows_are_reported(tmp_path):
-    path = tmp_path / "export.csv"
-    path.write_text(
-        'id,text,sender\n1,"Hello there,Bob\n2,Your code,Bank\n3,It is 5",Shop\n4,"two\nlines",Al\n'
-    )
-    reader = MessageReader([str(path)])
-    assert sum(len(chunk.texts) for chunk in reader) == 2
-    (detail,) = reader.summaries[0].details()
-    assert detail.endswith("look like rows; they were read as one text): line 2")
-
-
-def test_a_quoted_line_break_in_a_middle_column_of_a_tsv_is_one_text(tmp_path):
-    path = tmp_path / "export.tsv"
-    path.write_text('id\ttext\tsender\n1\thello there\tBob\n2\t"two\nlines"\tAl\n')
-    (chunk,) = MessageReader([str(path)])
-    assert (chunk.texts, chunk.senders) == (["hello there", "two\nlines"], ["Bob", "Al"])
