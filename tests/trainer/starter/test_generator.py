@@ -13,8 +13,10 @@ def examples() -> list[Example]:
     return list(generate(seed=1, copies=2))
 
 
-def fill(template: str, region: str = "us", seed: int = 0) -> str:
-    return generator._Message(random.Random(seed), generator._region(region), template).fill(template)
+def fill(template: str, region: str = "us", seed: int = 0, language: str = "en") -> str:
+    return generator._Message(random.Random(seed), generator._region(language, region), template).fill(
+        template
+    )
 
 
 def test_the_seed_decides_the_corpus(examples: list[Example]) -> None:
@@ -29,9 +31,9 @@ def test_templates_are_numbered_and_labelled_by_their_file(examples: list[Exampl
 
 
 def test_every_template_fills_in_each_of_its_regions() -> None:
-    for _, regions, template in generator._templates():
+    for path, regions, template in generator._templates():
         for region in regions:
-            assert not re.search(r"[{}]", fill(template, region)), template
+            assert not re.search(r"[{}]", fill(template, region, language=path.parent.name)), template
 
 
 def test_line_breaks_are_real(examples: list[Example]) -> None:
@@ -45,7 +47,7 @@ def test_no_template_is_repeated() -> None:
 
 
 def test_every_file_says_who_wrote_it() -> None:
-    for path in (Path(generator.__file__).parent / "templates").glob("*.txt"):
+    for path in (Path(generator.__file__).parent / "templates").glob("*/*.txt"):
         assert path.read_text(encoding="utf-8").startswith("# Model-written and model-labelled")
 
 

@@ -1,10 +1,10 @@
 """Fills the model-written, model-labelled templates to make the starter model's corpus.
 
-`templates/{ham,spam}-<topic>.txt` hold one template a line. Lines that start with `#` are comments, and
-`# region: us uk` names the regions that the templates below it are filled for. In a template:
+`templates/<language>/{ham,spam}-<topic>.txt` hold one template a line. Lines that start with `#` are comments,
+and `# region: us uk` names the regions that the templates below it are filled for. In a template:
 
     {a|b|c}             one of the choices, which may be empty or hold slots
-    {amt}               an entry of that list in `fillers.toml`: the region's, or else the common one
+    {amt}               an entry of that list in a `fillers.toml`: the region's, the language's or the common one
     {bank}              a brand of that sector, the same one throughout the message
     {domain} {stem}     the message's brand as a domain, and as a single word; {typo} misspells the word
     {abbr}              that word cut down to its consonants, as in a brand's own short domain
@@ -43,6 +43,7 @@ class Example:
     text: str
     spam: bool
     topic: str
+    language: str
     template: int
 
 
@@ -54,11 +55,14 @@ class _Region:
 
 
 @cache
-def _region(name: str) -> _Region:
-    data = tomllib.loads((_HERE / "fillers.toml").read_text(encoding="utf-8"))
+def _region(language: str, name: str) -> _Region:
+    common, own = (
+        tomllib.loads((folder / "fillers.toml").read_text(encoding="utf-8"))
+        for folder in (_HERE, _HERE / "templates" / language)
+    )
 
     def merged(table: str) -> dict[str, list[str]]:
-        rows = data["common"][table] | data[name][table]
+        rows = common["common"][table] | own.get("common", {}).get(table, {}) | own[name].get(table, {})
         return {key: [entry.strip() for entry in row.split(";")] for key, row in rows.items()}
 
     brands = merged("brands")
@@ -79,6 +83,8 @@ class _Message:
         self._bound: dict[str, str] = {}
         name, _, domains = self.fill(entry).partition("=")
         words = re.findall(r"[a-z0-9]+", name.lower().replace("'", "").replace("&", ""))
+        if len("".join(words)) < 2:  # a name in another script
+            words = [domains.partition(".")[0] or self.fill("{coined}").lower()]
         stem = "".join(words)
         domains = domains or self._pick(["", "", "", "-"]).join(words) + self.fill(".{tld}")
         at = 1 + self._below(len(stem) - 1)
@@ -118,8 +124,8 @@ class _Message:
         return choices[self._below(len(choices))]
 
 
-def _templates() -> Iterator[tuple[str, list[str], str]]:
-    for path in sorted((_HERE / "templates").glob("*.txt"), key=lambda path: path.name):
+def _templates() -> Iterator[tuple[Path, list[str], str]]:
+    for path in sorted((_HERE / "templates").glob("*/*.txt"), key=Path.as_posix):
         regions: list[str] = []
         for line in path.read_text(encoding="utf-8").splitlines():
             if line.startswith("# region:"):
@@ -127,16 +133,19 @@ def _templates() -> Iterator[tuple[str, list[str], str]]:
             elif line.strip() and not line.startswith("#"):
                 if not regions:
                     raise ValueError(f"{path.name}: a '# region:' line must come before the first template")
-                yield path.stem, regions, line
+                yield path, regions, line
 
 
 def generate(seed: int, copies: int) -> Iterator[Example]:
     """Yield `copies` fillings of every template. Editing a template changes no other template's texts."""
-    for number, (topic, regions, template) in enumerate(_templates()):
+    for number, (path, regions, template) in enumerate(_templates()):
+        topic, language = path.stem, path.parent.name
         rng = random.Random()
         rng.seed(f"{seed} {template}", version=2)
         first = int(rng.random() * len(regions))
         for copy in range(copies):
-            region = _region(regions[(first + copy) % len(regions)])
+            region = _region(language, regions[(first + copy) % len(regions)])
             text = _Message(rng, region, template).fill(template)
-            yield Example(text.replace("\\n", "\n").strip(), topic.startswith("spam-"), topic, number)
+            yield Example(
+                text.replace("\\n", "\n").strip(), topic.startswith("spam-"), topic, language, number
+            )
