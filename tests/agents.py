@@ -11,7 +11,7 @@ from pathlib import Path
 
 from prometheus_client.parser import text_string_to_metric_families
 
-from sms_agent.bus import Outgoing, Reader
+from sms_agent.bus import Outgoing, TopicReader
 from sms_agent.bus.embedded import free_port
 from tests.waiting import wait_for
 
@@ -108,7 +108,7 @@ def write(client, topic, values, keys=None, headers=None):
 
 def read(client, *topics, count=0, timeout=30, **where):
     """Every committed record, once there are at least `count`."""
-    with Reader(client, topics, **where) as reader:
+    with TopicReader(client, topics, **where) as reader:
         records = [record for batch in reader.catch_up() for record in batch]
         wait_for(
             lambda: len(records) >= count or records.extend(reader.poll(5000)), timeout, f"{count} records"

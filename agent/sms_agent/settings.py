@@ -193,7 +193,7 @@ class Delivery:
 
 
 @dataclass(frozen=True)
-class State:
+class LocalState:
     """Local state."""
 
     state_dir: Path | None = option(None, "a folder for one agent's snapshots, for quick restarts", "DIR")
@@ -231,6 +231,6 @@ class AgentSettings:
     topics: Topics
     layout: Layout
     scoring: Scoring
-    state: State
+    state: LocalState
     delivery: Delivery
     running: Running

@@ -16,7 +16,7 @@ from sms_agent.bus.port import (
     Record,
     Writer,
 )
-from sms_agent.bus.reader import Reader
+from sms_agent.bus.reader import TopicReader
 from sms_agent.bus.topics import ensure_topics, lag, partitions_of
 from sms_agent.options import SettingsError
 from sms_agent.settings import Connection
@@ -32,8 +32,8 @@ __all__ = [
     "Offsets",
     "Outgoing",
     "Partition",
-    "Reader",
     "Record",
+    "TopicReader",
     "Writer",
     "connect",
     "ensure_topics",

@@ -176,7 +176,7 @@ class Writer(Closing):
         self.write(Outgoing(topic, [value], [key], [headers]))
 
 
-class Source(Closing):
+class Poller(Closing):
     """Reads committed records."""
 
     @abstractmethod
@@ -184,7 +184,7 @@ class Source(Closing):
         """Wait up to `timeout` seconds for one record, then take what else has arrived, up to `limit`."""
 
 
-class Member(Source):
+class Member(Poller):
     """A member of a consumer group. Commit each poll before the next, and close it after any failure."""
 
     assignment: frozenset[Partition] | None = None
@@ -249,7 +249,7 @@ class Client(Closing):
         """A transactional id fences every earlier writer that had it, and settles its transaction."""
 
     @abstractmethod
-    def source(self, start: Offsets, strict: bool) -> Source:
+    def poller(self, start: Offsets, strict: bool) -> Poller:
         """Read outside any group. If an offset is gone: `Interrupted` if strict, else the oldest record."""
 
     @abstractmethod

@@ -3,13 +3,13 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Partition, Record, Source
+from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Partition, Poller, Record
 from sms_agent.bus.topics import existing
 
 _PATIENCE = 30.0
 
 
-class Reader(Source):
+class TopicReader(Poller):
     """Committed records of the partitions that `topics` have now.
 
     It starts at the beginning, or `last` offsets before the end of each partition, or at `start`. Given
@@ -26,7 +26,7 @@ class Reader(Source):
         self.ends = client.end_offsets(partitions)
         wanted = (start or {}) if last is None else {p: end - last for p, end in self.ends.items()}
         self.positions = {p: max(first, wanted.get(p, 0)) for p, first in self.first.items()}
-        self._source = client.source(self.positions, strict=start is not None)
+        self._poller = client.poller(self.positions, strict=start is not None)
 
     @property
     def caught_up(self) -> bool:
@@ -34,7 +34,7 @@ class Reader(Source):
         return all(self.positions[partition] >= end for partition, end in self.ends.items())
 
     def poll(self, limit: int = 1000, timeout: float = 0.1) -> Batch:
-        batch = self._source.poll(limit, timeout)
+        batch = self._poller.poll(limit, timeout)
         self.positions.update(batch.positions)
         return batch
 
@@ -54,7 +54,7 @@ class Reader(Source):
                 )
 
     def close(self) -> None:
-        self._source.close()
+        self._poller.close()
 
 
 def record_at(client: Client, partition: Partition, offset: int) -> Record | None:
@@ -66,8 +66,8 @@ def record_at(client: Client, partition: Partition, offset: int) -> Record | Non
     ):
         return None
     deadline = time.monotonic() + _PATIENCE
-    with client.source({partition: offset}, strict=True) as source:
-        while not (batch := source.poll(1, 0.1)).positions:
+    with client.poller({partition: offset}, strict=True) as poller:
+        while not (batch := poller.poll(1, 0.1)).positions:
             if time.monotonic() > deadline:
                 raise Interrupted(f"could not read {partition.topic}:{partition.number}:{offset}")
     return next((record for record in batch if record.offset == offset), None)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from sms_agent.options import SettingsError, option
-from sms_agent.settings import Connection, Layout, Scoring, State, Topics
+from sms_agent.settings import Connection, Layout, LocalState, Scoring, Topics
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,7 +17,7 @@ class Options:
     topics: Topics
     layout: Layout
     scoring: Scoring
-    state: State
+    state: LocalState
 
 
 def run(options: Options) -> int:

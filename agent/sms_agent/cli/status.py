@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from sms_agent.cli.output import aligned, write_lines
 from sms_agent.logs import printable
 from sms_agent.options import option
-from sms_agent.settings import Connection, Layout, Scoring, State, Topics
+from sms_agent.settings import Connection, Layout, LocalState, Scoring, Topics
 
 if TYPE_CHECKING:
     from sms_agent.stream.survey import AgentStatus, ModelStatus, TopicStatus
@@ -26,7 +26,7 @@ class Options:
     topics: Topics
     layout: Layout
     scoring: Scoring
-    state: State
+    state: LocalState
 
 
 def run(options: Options) -> int:

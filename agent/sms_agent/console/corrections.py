@@ -12,8 +12,8 @@ from sms_agent.bus import (
     Client,
     Interrupted,
     Partition,
-    Reader,
     Record,
+    TopicReader,
     Writer,
     connect,
     partitions_of,
@@ -91,7 +91,7 @@ class Corrections(Closing):
         if fingerprint in self._feeds.releases:
             return False
         with client.writer(f"{self._topics.group_id}-console") as writer:
-            with Reader(client, [self._topics.feedback], start=self._feeds.marks_read) as reader:
+            with TopicReader(client, [self._topics.feedback], start=self._feeds.marks_read) as reader:
                 unseen = set().union(*map(releases_in, reader.catch_up(_PATIENCE)))
             if fingerprint in unseen or fingerprint in self._feeds.releases:
                 return False

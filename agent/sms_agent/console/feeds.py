@@ -7,7 +7,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import Self
 
-from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, Reader, connect
+from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, TopicReader, connect
 from sms_agent.console.recent import MOST_MESSAGES, Recent
 from sms_agent.console.review import ReviewQueue, Waiting
 from sms_agent.console.tail import Tail, fetching_little
@@ -132,7 +132,7 @@ class Feeds:
 
     def _follow_marks(self, client: Client) -> None:
         try:
-            with Reader(client, [self.topics.feedback], start=self.marks_read) as reader:
+            with TopicReader(client, [self.topics.feedback], start=self.marks_read) as reader:
                 self._problems.pop("marks", None)
                 while not self._stop.is_set():
                     self._mark(reader.poll(2000, 0.2))

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
-from sms_agent.bus import Batch, Client, Partition, Reader, partitions_of
+from sms_agent.bus import Batch, Client, Partition, TopicReader, partitions_of
 from sms_agent.console.messages import Message, parse_message
 from sms_agent.settings import Connection
 from sms_agent.stream.formats import Format
@@ -46,7 +46,7 @@ class Tail:
         self._read_until = time.time()
         self._warned = False
 
-    def open(self, client: Client) -> Reader:
+    def open(self, client: Client) -> TopicReader:
         """A reader from where the last one stopped, or from nearer the end if that is too far back."""
         ends = client.end_offsets(partitions_of(client, [self.topic]))
         firsts = client.first_offsets(list(ends))
@@ -60,11 +60,11 @@ class Tail:
             self.whole = False
             if self._positions:
                 self._passed_over(behind - sum(backlog.values()), kept / behind)
-        reader = Reader(client, [self.topic], start={p: ends[p] - count for p, count in backlog.items()})
+        reader = TopicReader(client, [self.topic], start={p: ends[p] - count for p, count in backlog.items()})
         self._positions = reader.positions
         return reader
 
-    def follow(self, client: Client, reader: Reader, stop: threading.Event) -> float:
+    def follow(self, client: Client, reader: TopicReader, stop: threading.Event) -> float:
         """Read until a second's allowance is used up, and return the rest of that second.
 
         Close the reader for that time: an open one goes on fetching what is then passed over.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from sms_agent.bus import Outgoing, Reader, Writer
+from sms_agent.bus import Outgoing, TopicReader, Writer
 from sms_agent.demo.agent import DemoError
 from sms_agent.settings import Topics
 from sms_agent.stream.labels import encode_label
@@ -44,7 +44,9 @@ def send(writer: Writer, topics: Topics, messages: Sequence[Inbound]) -> None:
 class Gateway:
     """`reader` is on the ham, spam and dead-letter topics. `check` raises if the agent has died."""
 
-    def __init__(self, writer: Writer, reader: Reader, topics: Topics, check: Callable[[], None]) -> None:
+    def __init__(
+        self, writer: Writer, reader: TopicReader, topics: Topics, check: Callable[[], None]
+    ) -> None:
         self._writer, self._reader, self._topics, self._check = writer, reader, topics, check
         self._unanswered = 0
 

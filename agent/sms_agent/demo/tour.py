@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rich.console import Console
 
-from sms_agent.bus import Reader, connect, partitions_of
+from sms_agent.bus import TopicReader, connect, partitions_of
 from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.demo import display, signals
 from sms_agent.demo.agent import Agent
@@ -46,7 +46,7 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
             f"The broker is at {broker.address}, and metrics at http://127.0.0.1:{agent.port}/metrics"
         )
         client = keep(connect(Connection(broker.address)))
-        reader = keep(Reader(client, [_TOPICS.ham, _TOPICS.spam, _TOPICS.dead_letter]))
+        reader = keep(TopicReader(client, [_TOPICS.ham, _TOPICS.spam, _TOPICS.dead_letter]))
         gateway = Gateway(keep(client.writer()), reader, _TOPICS, agent.check)
 
         what = printable(str(file)) if file else "model-written messages"

@@ -5,7 +5,7 @@ from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
 
-from sms_agent.bus import Batch, Client, Interrupted, Partition, Reader
+from sms_agent.bus import Batch, Client, Interrupted, Partition, TopicReader
 from sms_agent.bus.port import Closing, TopicInfo
 from sms_agent.bus.reader import record_at
 from sms_agent.model import Label, SpamFilter
@@ -28,7 +28,7 @@ class Follower(Closing):
     def __init__(self, client: Client, topics: Topics, layout: Layout, model: SpamFilter) -> None:
         self.model = model
         self._client, self._name, self._format = client, topics.feedback, Format(layout)
-        self._reader: Reader | None = None
+        self._reader: TopicReader | None = None
         self._said: dict[tuple[int, int], bool] = {}
         self._said_earlier: dict[tuple[int, int], bool] = {}
 
@@ -82,8 +82,8 @@ class Follower(Closing):
             self._reader.close()
             self._reader = None
 
-    def _open(self) -> Reader:
-        reader = Reader(self._client, [self._name], start=self.positions)
+    def _open(self) -> TopicReader:
+        reader = TopicReader(self._client, [self._name], start=self.positions)
         topic = reader.topics[self._name]
         if self.positions and not self._is_the_same_topic(reader):
             reader.close()
@@ -100,7 +100,7 @@ class Follower(Closing):
         self.topic, self.positions, self._reader = topic, dict(reader.positions), reader
         return reader
 
-    def _is_the_same_topic(self, reader: Reader) -> bool:
+    def _is_the_same_topic(self, reader: TopicReader) -> bool:
         if reader.topics[self._name].id != self.topic.id:
             return False
         if any(offset > reader.ends.get(partition, -1) for partition, offset in self.positions.items()):

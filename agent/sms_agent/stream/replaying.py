@@ -4,7 +4,16 @@ import time
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
-from sms_agent.bus import Batch, Client, Interrupted, Membership, Partition, Reader, Record, partitions_of
+from sms_agent.bus import (
+    Batch,
+    Client,
+    Interrupted,
+    Membership,
+    Partition,
+    Record,
+    TopicReader,
+    partitions_of,
+)
 from sms_agent.bus.reader import record_at
 from sms_agent.bus.topics import record_limit
 from sms_agent.settings import Delivery, Topics
@@ -34,7 +43,7 @@ class Replay:
 
     def preview(self) -> None:
         """Count what `send` would send, and change nothing."""
-        with Reader(self._client, [self._topics.dead_letter], start=self._committed()) as reader:
+        with TopicReader(self._client, [self._topics.dead_letter], start=self._committed()) as reader:
             for batch in reader.catch_up():
                 self._open(batch)
 

@@ -5,7 +5,7 @@ import io
 import pytest
 from rich.console import Console
 
-from sms_agent.bus import Reader, connect
+from sms_agent.bus import TopicReader, connect
 from sms_agent.demo import correction
 from sms_agent.demo.correction import correct_a_mistake
 from sms_agent.demo.display import show_correction
@@ -23,7 +23,7 @@ def gateway(bootstrap):
         AgentProcess(connection, topics),
         connect(connection) as client,
         client.writer() as writer,
-        Reader(client, [topics.ham, topics.spam]) as reader,
+        TopicReader(client, [topics.ham, topics.spam]) as reader,
     ):
         yield Gateway(writer, reader, topics, lambda: None)
 

@@ -3,7 +3,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-from sms_agent.settings import AgentSettings, Delivery, Layout, Running, Scoring, State
+from sms_agent.settings import AgentSettings, Delivery, Layout, LocalState, Running, Scoring
 from sms_agent.stream import assembly
 from tests.agents import write
 from tests.waiting import wait_for
@@ -17,7 +17,7 @@ def test_a_committed_batch_is_not_kept(connection, client, topics, monkeypatch):
     monkeypatch.setattr(assembly.gc, "set_threshold", lambda _: None)
     write(client, topics.inbound[0], [{"text": "See you at six"}] * BATCHES)
     running = Running(metrics_port=0, batch_size=1)
-    settings = AgentSettings(connection, topics, Layout(), Scoring(), State(), Delivery(), running)
+    settings = AgentSettings(connection, topics, Layout(), Scoring(), LocalState(), Delivery(), running)
     stop, batches, alive = threading.Event(), weakref.WeakSet(), []
 
     with assembly.assembled(settings, stop) as agent, ThreadPoolExecutor(1) as pool:

@@ -13,7 +13,7 @@ from kafka.protocol.consumer import IsolationLevel, OffsetSpec
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
 from sms_agent.bus.kafka_python.errors import bounded, complaints, failure, opened
-from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonSource
+from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonPoller
 from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
 from sms_agent.bus.port import (
     Client,
@@ -24,7 +24,7 @@ from sms_agent.bus.port import (
     Membership,
     Offsets,
     Partition,
-    Source,
+    Poller,
     TopicInfo,
     Writer,
     Writing,
@@ -98,8 +98,8 @@ class KafkaPythonClient(Client):
     def writer(self, transactional_id: str | None = None) -> Writer:
         return KafkaPythonWriter(self._configs, Writing(transactional_id))
 
-    def source(self, start: Offsets, strict: bool) -> Source:
-        return KafkaPythonSource(self._configs, start, strict)
+    def poller(self, start: Offsets, strict: bool) -> Poller:
+        return KafkaPythonPoller(self._configs, start, strict)
 
     def join(self, membership: Membership) -> Member:
         return KafkaPythonMember(self._configs, membership)

@@ -23,8 +23,8 @@ from sms_agent.bus.port import (
     Membership,
     Offsets,
     Partition,
+    Poller,
     Record,
-    Source,
 )
 
 # It handles tens of thousands of records a second, and a batch must end well within its transaction.
@@ -74,7 +74,7 @@ class KafkaPythonBatch(Batch):
         return list(map(attrgetter(name), self._records))
 
 
-class _Consuming(Source):
+class _Consuming(Poller):
     def __init__(self, config: Config) -> None:
         self._positions: dict[Partition, int] = {}
         self._uncollected = 0
@@ -103,7 +103,7 @@ class _Consuming(Source):
         return KafkaPythonBatch(records, moved)
 
 
-class KafkaPythonSource(_Consuming):
+class KafkaPythonPoller(_Consuming):
     def __init__(self, configs: Configs, start: Offsets, strict: bool) -> None:
         super().__init__(configs.reader(strict))
         self._positions = dict(start)

@@ -19,7 +19,7 @@ from confluent_kafka.cimpl import NewTopic
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.librdkafka.config import Configs
 from sms_agent.bus.librdkafka.errors import Complaints, failure, translated
-from sms_agent.bus.librdkafka.reading import LibrdkafkaMember, LibrdkafkaSource
+from sms_agent.bus.librdkafka.reading import LibrdkafkaMember, LibrdkafkaPoller
 from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
 from sms_agent.bus.port import (
     Client,
@@ -30,7 +30,7 @@ from sms_agent.bus.port import (
     Membership,
     Offsets,
     Partition,
-    Source,
+    Poller,
     TopicInfo,
     Writer,
     Writing,
@@ -118,8 +118,8 @@ class LibrdkafkaClient(Client):
     def writer(self, transactional_id: str | None = None) -> Writer:
         return LibrdkafkaWriter(self._configs, Writing(transactional_id))
 
-    def source(self, start: Offsets, strict: bool) -> Source:
-        return LibrdkafkaSource(self._configs, start, strict)
+    def poller(self, start: Offsets, strict: bool) -> Poller:
+        return LibrdkafkaPoller(self._configs, start, strict)
 
     def join(self, membership: Membership) -> Member:
         return LibrdkafkaMember(self._configs, membership)

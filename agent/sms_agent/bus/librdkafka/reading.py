@@ -20,8 +20,8 @@ from sms_agent.bus.port import (
     Membership,
     Offsets,
     Partition,
+    Poller,
     Record,
-    Source,
 )
 
 log = logging.getLogger(__name__)
@@ -94,7 +94,7 @@ def _headers_of(messages: list[Any]) -> list[Any]:
     return column
 
 
-class _Consuming(Source):
+class _Consuming(Poller):
     _ignored_errors: tuple[int, ...] = ()
 
     def __init__(self, configs: Configs, config: Config) -> None:
@@ -135,7 +135,7 @@ class _Consuming(Source):
         return moved
 
 
-class LibrdkafkaSource(_Consuming):
+class LibrdkafkaPoller(_Consuming):
     # It looks up its group's coordinator, although it has no use for one.
     _ignored_errors = (KafkaError.GROUP_AUTHORIZATION_FAILED,)
 
