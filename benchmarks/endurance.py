@@ -9,7 +9,7 @@ from benchmarks import rig as rigging
 from benchmarks.latency import Probe, message_latencies
 from benchmarks.rig import Rig, megabytes, records
 from benchmarks.traffic import labelled_traffic
-from sms_agent.stream.labels import encode_label
+from sms_agent.wire.labels import encode_label
 from tests import proxy
 from tests.agents import AgentProcess
 from tests.brokers import CLIENTS

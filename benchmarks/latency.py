@@ -10,7 +10,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 
 from benchmarks import rig as rigging
 from benchmarks.rig import PARTITIONS, Rig, cpu_seconds, records
-from sms_agent.stream.labels import encode_label
+from sms_agent.wire.labels import encode_label
 from tests.agents import AgentProcess
 from tests.brokers import CLIENTS
 

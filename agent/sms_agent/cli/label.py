@@ -31,7 +31,7 @@ def run(options: Options) -> int:
     import mmh3
 
     from sms_agent.bus import Outgoing
-    from sms_agent.stream.labels import encode_label
+    from sms_agent.wire.labels import encode_label
 
     label = None if options.label in (None, STANDARD_INPUT) else str(options.label).lower()
     if label not in LABELS and (label is not None or options.messages.texts):

@@ -12,7 +12,7 @@ from sms_agent.settings import Connection, Layout, Topics
 
 if TYPE_CHECKING:
     from sms_agent.files import Chunk
-    from sms_agent.stream.formats import Format
+    from sms_agent.wire.formats import Format
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,7 +26,7 @@ class Options:
 
 def run(options: Options) -> int:
     from sms_agent.bus import Outgoing
-    from sms_agent.stream.formats import Format
+    from sms_agent.wire.formats import Format
 
     feed, format, topic = options.messages.open(), Format(options.layout), options.topics.inbound[0]
     reading = options.messages.reading
@@ -51,7 +51,7 @@ def run(options: Options) -> int:
 
 def _is_readable(record: str, format: "Format") -> bool:
     """Such records go as they are, with all their fields."""
-    from sms_agent.stream.formats import Unreadable
+    from sms_agent.wire.formats import Unreadable
 
     try:
         format.read(record.encode())

@@ -23,7 +23,7 @@ from sms_agent.bus.reader import record_at
 from sms_agent.console.feeds import RELEASE_HEADER, Feeds, releases_in
 from sms_agent.console.messages import parse_message
 from sms_agent.errors import SmsFilterError
-from sms_agent.stream.labels import encode_label
+from sms_agent.wire.labels import encode_label
 
 _PATIENCE = 5.0
 _RELEASE_ATTEMPTS = 4

@@ -15,9 +15,9 @@ from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.model import SpamFilter
 from sms_agent.settings import Connection, Layout, Scoring, Topics
-from sms_agent.stream.formats import Format
-from sms_agent.stream.labels import labels_in
 from sms_agent.stream.live_model import LiveModel
+from sms_agent.wire.formats import Format
+from sms_agent.wire.labels import labels_in
 
 log = logging.getLogger(__name__)
 

@@ -5,7 +5,7 @@ import json
 from dataclasses import dataclass
 
 from sms_agent.bus import Record
-from sms_agent.stream.formats import Format, Unreadable, decode_json
+from sms_agent.wire.formats import Format, Unreadable, decode_json
 
 _LONGEST_NAME = 200  # characters kept of an id, a sender or a reason
 

@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from sms_agent.bus import Batch, Client, Partition, TopicReader, partitions_of
 from sms_agent.console.messages import Message, parse_message
 from sms_agent.settings import Connection
-from sms_agent.stream.formats import Format
+from sms_agent.wire.formats import Format
 
 log = logging.getLogger(__name__)
 

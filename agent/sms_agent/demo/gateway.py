@@ -9,7 +9,7 @@ from itertools import islice
 from sms_agent.bus import Outgoing, TopicReader, Writer
 from sms_agent.demo.agent import DemoError
 from sms_agent.settings import Topics
-from sms_agent.stream.labels import encode_label
+from sms_agent.wire.labels import encode_label
 
 Inbound = dict[str, str]
 

@@ -65,6 +65,7 @@ class Agent:
         started = time.perf_counter()
         member.commit(outcome.outputs, batch.positions, self.model.note)
         self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
+        self.judge.committed(outcome)
         self.health.pulse("progress")
         self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
 

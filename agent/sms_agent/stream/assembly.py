@@ -8,18 +8,19 @@ from collections.abc import Iterator
 
 from sms_agent.bus import Client, Membership, connect, ensure_topics
 from sms_agent.bus.topics import record_limit
+from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import AgentSettings
 from sms_agent.stream.agent import Agent
 from sms_agent.stream.endpoints import Endpoints
-from sms_agent.stream.formats import Format
 from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.snapshots import Snapshots
 from sms_agent.text import FeatureSettings
+from sms_agent.wire.formats import Format
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +50,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
             topics.group_id, [*topics.inbound, topics.feedback], settings.delivery, record_bytes
         )
         monitor = keep(Monitor(settings.connection, topics, model, health, metrics))
-        judge = Judge(topics, layout, record_bytes)
+        judge = Judge(topics, layout, record_bytes, Engine(lambda: model.follower.model))
         # A batch makes many short-lived objects and no cycles; do not search all the others for its sake.
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from sms_agent.bus import Headers, Outgoing, Partition, Record
-from sms_agent.stream.parsing import Unreadable
+from sms_agent.wire.parsing import Unreadable
 
 CAUSE = "sms-cause"
 DETAIL = "sms-detail"

@@ -10,8 +10,8 @@ from sms_agent.bus.port import Closing, TopicInfo
 from sms_agent.bus.reader import record_at
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import Layout, Topics
-from sms_agent.stream.formats import Format
-from sms_agent.stream.labels import labels_in
+from sms_agent.wire.formats import Format
+from sms_agent.wire.labels import labels_in
 
 log = logging.getLogger(__name__)
 

@@ -10,15 +10,16 @@ from typing import Any
 import numpy as np
 
 from sms_agent.bus import Batch, Headers, Outgoing, Record
-from sms_agent.model import Label, SpamFilter, Verdicts
+from sms_agent.engine import Decisions, Engine, Messages
+from sms_agent.model import Label
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream import dead_letters
-from sms_agent.stream.decisions import ENVELOPE_BYTES, encode_decisions
-from sms_agent.stream.decoding import BatchDecoder, Inbound
 from sms_agent.stream.follower import Follower
-from sms_agent.stream.formats import Format
-from sms_agent.stream.labels import decode_label
-from sms_agent.stream.parsing import Unreadable
+from sms_agent.wire.decisions import ENVELOPE_BYTES, encode_decisions
+from sms_agent.wire.decoding import BatchDecoder, Inbound
+from sms_agent.wire.formats import Format
+from sms_agent.wire.labels import decode_label
+from sms_agent.wire.parsing import Unreadable
 
 _LONGEST_POSITION = 300  # a topic's name and two numbers
 _TIMED = 500
@@ -30,7 +31,7 @@ class Outcome:
     """What to write for a batch, and what to count once it is committed."""
 
     outputs: list[Outgoing] = field(default_factory=list)
-    verdicts: Verdicts | None = None
+    decisions: Decisions | None = None
     timestamps: list[int] = field(default_factory=list)  # of the judged messages; of a large batch, a sample
     refused: list[tuple[Record, Unreadable]] = field(default_factory=list)
     skipped: int = 0
@@ -39,8 +40,8 @@ class Outcome:
 
 
 class Judge:
-    def __init__(self, topics: Topics, layout: Layout, record_bytes: int) -> None:
-        self._topics, self._record_bytes = topics, record_bytes
+    def __init__(self, topics: Topics, layout: Layout, record_bytes: int, engine: Engine) -> None:
+        self._topics, self._record_bytes, self._engine = topics, record_bytes, engine
         self._format = Format(layout)
         self._decoder = BatchDecoder(self._format)
 
@@ -51,24 +52,32 @@ class Judge:
             self._audit(batch.take(np.flatnonzero(is_label).tolist()), follower, outcome)
             batch = batch.take(np.flatnonzero(~is_label).tolist())
         if len(batch):
-            self._judge(batch, follower.model, outcome)
+            self._judge(batch, outcome)
         if outcome.refused:
             letters = [dead_letters.dead_letter(*case, self._record_bytes) for case in outcome.refused]
             outcome.outputs.append(dead_letters.addressed(self._topics.dead_letter, letters))
         return outcome
 
-    def _judge(self, batch: Batch, model: SpamFilter, outcome: Outcome) -> None:
-        started = time.perf_counter()
-        batch, inbound = self._readable(batch, model.rules.needs_senders, outcome)
+    def committed(self, outcome: Outcome) -> None:
+        if outcome.decisions:
+            self._engine.committed(outcome.decisions)
+
+    def _judge(self, batch: Batch, outcome: Outcome) -> None:
+        started, needs = time.perf_counter(), self._engine.needs
+        batch, inbound = self._readable(batch, "senders" in needs, outcome)
         if not len(batch):
             return
         ids = inbound.ids if all(inbound.ids) else _with_positions(inbound.ids, batch)
         read = time.perf_counter()
 
-        verdicts = model.classify(inbound.texts, inbound.senders)
+        times = batch.timestamps() if "times" in needs else None
+        outcome.decisions = decided = self._engine.decide(
+            Messages(inbound.texts, inbound.senders, times=times)
+        )
+        verdicts = decided.verdicts
         scored = time.perf_counter()
 
-        decisions = encode_decisions(ids, inbound.documents, verdicts, model.identity)
+        decisions = encode_decisions(ids, inbound.documents, verdicts, decided.model.identity)
         routes = {
             self._topics.ham: ~verdicts.spam,
             self._topics.spam: verdicts.spam,
@@ -80,7 +89,6 @@ class Judge:
                 mask = chosen.tobytes()
                 columns = (_pick(column, mask) for column in (keys, headers))
                 outcome.outputs.append(Outgoing(topic, list(compress(decisions, mask)), *columns))
-        outcome.verdicts = verdicts
         outcome.timestamps = batch.take(range(0, len(batch), len(batch) // _TIMED + 1)).timestamps()
         outcome.seconds = {
             "read": read - started,

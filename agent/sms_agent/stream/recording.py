@@ -9,7 +9,7 @@ import numpy as np
 from sms_agent.metrics import VERDICTS, Metrics
 from sms_agent.model import REASONS, Verdicts
 from sms_agent.stream.judge import Outcome
-from sms_agent.stream.parsing import Unreadable
+from sms_agent.wire.parsing import Unreadable
 
 log = logging.getLogger(__name__)
 
@@ -33,8 +33,8 @@ class Recorder:
         metrics.batch_size.observe(records)
         for stage, seconds in (outcome.seconds | {"commit": commit_seconds}).items():
             metrics.stage_seconds.labels(stage).observe(seconds)
-        if outcome.verdicts:
-            self._count_verdicts(outcome.verdicts, outcome.timestamps)
+        if outcome.decisions:
+            self._count_verdicts(outcome.decisions.verdicts, outcome.timestamps)
         for cause, count in Counter(refusal.cause for _, refusal in outcome.refused).items():
             metrics.dead_letters.labels(cause).inc(count)
         for (label, said), count in outcome.labels.items():
@@ -67,7 +67,7 @@ class _RefusalLog:
         now = time.monotonic()
         if now >= self._window_ends:
             self._judged, self._refused, self._window_ends = 0, 0, now + _QUIET_SECONDS
-        self._judged += len(outcome.verdicts or ())
+        self._judged += len(outcome.decisions.messages) if outcome.decisions else 0
         if outcome.refused and now >= self._next_line:
             self._next_line = now + _QUIET_SECONDS
             record, refusal = outcome.refused[0]

@@ -5,7 +5,7 @@ import pytest
 
 from sms_agent.files import source
 from sms_agent.settings import Layout
-from sms_agent.stream.formats import Format
+from sms_agent.wire.formats import Format
 from tests.agents import AgentProcess, command_line, decisions, read
 
 

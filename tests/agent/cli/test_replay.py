@@ -1,7 +1,7 @@
 from sms_agent.bus import Record
 from sms_agent.cli import main
 from sms_agent.stream import dead_letters
-from sms_agent.stream.parsing import Unreadable
+from sms_agent.wire.parsing import Unreadable
 from tests.agents import command_line, read, write
 
 

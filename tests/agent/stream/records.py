@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 from sms_agent.bus import Partition, Record
 from sms_agent.bus.kafka_python.reading import KafkaPythonBatch
+from sms_agent.engine import Engine
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.judge import Judge
 
@@ -15,7 +16,9 @@ def decide(model, values, layout=None, key=None, headers=(), record_bytes=1_000_
     topic = TOPICS.inbound[0]
     records = [Record(topic, 0, offset, 0, key, value, headers) for offset, value in enumerate(values)]
     batch = KafkaPythonBatch(records, {Partition(topic, 0): len(values)})
-    outcome = Judge(TOPICS, layout or Layout(), record_bytes).decide(batch, SimpleNamespace(model=model))
+    outcome = Judge(TOPICS, layout or Layout(), record_bytes, Engine(lambda: model)).decide(
+        batch, SimpleNamespace(model=model)
+    )
     written = {topic: [] for topic in TOPICS.outputs}
     for outgoing in outcome.outputs:
         nothing = [None] * len(outgoing.values)

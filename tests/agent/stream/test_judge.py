@@ -11,7 +11,7 @@ from sms_agent.model import Thresholds
 from sms_agent.settings import Layout
 from sms_agent.stream import dead_letters
 from tests.agent.stream.records import TOPICS, decide
-from tests.agent.stream.test_decoding import VALUES
+from tests.agent.wire.test_decoding import VALUES
 
 PRIZE = "URGENT! You have won a 1000 pound prize. Call 09061701461 to claim"
 

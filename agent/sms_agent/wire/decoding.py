@@ -10,9 +10,9 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.stream.formats import Format, Paths, sender_text
-from sms_agent.stream.parsing import MAX_NESTING, Unreadable, is_utf8
 from sms_agent.text import MAX_TEXT_LENGTH
+from sms_agent.wire.formats import Format, Paths, sender_text
+from sms_agent.wire.parsing import MAX_NESTING, Unreadable, is_utf8
 
 _ABSENT = msgspec.Raw()
 _NO_ID = (_ABSENT, msgspec.Raw(b"null"), msgspec.Raw(b'""'))

@@ -3,8 +3,8 @@ import json
 import pytest
 
 from sms_agent.settings import Layout
-from sms_agent.stream.formats import Format, Unreadable
-from sms_agent.stream.labels import decode_label, encode_label
+from sms_agent.wire.formats import Format, Unreadable
+from sms_agent.wire.labels import decode_label, encode_label
 
 PLAIN = Format(Layout())
 

@@ -7,9 +7,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sms_agent.settings import Layout
-from sms_agent.stream.decoding import BatchDecoder
-from sms_agent.stream.formats import Format, Unreadable
-from tests.agent.stream.test_formats import READABLE, UNREADABLE
+from sms_agent.wire.decoding import BatchDecoder
+from sms_agent.wire.formats import Format, Unreadable
+from tests.agent.wire.test_formats import READABLE, UNREADABLE
 
 CASES = [*READABLE.values(), *UNREADABLE.values()]
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)

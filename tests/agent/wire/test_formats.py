@@ -5,9 +5,9 @@ import pytest
 
 from sms_agent.options import SettingsError
 from sms_agent.settings import Layout
-from sms_agent.stream.formats import Format, Unreadable
-from sms_agent.stream.parsing import MAX_NESTING
 from sms_agent.text import MAX_TEXT_LENGTH
+from sms_agent.wire.formats import Format, Unreadable
+from sms_agent.wire.parsing import MAX_NESTING
 
 REGISTRY = b"\0\0\0\0\x07"
 UCS2 = "你好".encode("utf-16-be").hex()

@@ -8,7 +8,8 @@ import msgspec
 
 from sms_agent.options import SettingsError
 from sms_agent.settings import Layout
-from sms_agent.stream.parsing import (
+from sms_agent.text import MAX_TEXT_LENGTH
+from sms_agent.wire.parsing import (
     MAX_NESTING,
     Unreadable,
     decode_json,
@@ -16,7 +17,6 @@ from sms_agent.stream.parsing import (
     form_fields,
     unframed,
 )
-from sms_agent.text import MAX_TEXT_LENGTH
 
 __all__ = ["Fields", "Format", "Paths", "Unreadable", "decode_json"]
 

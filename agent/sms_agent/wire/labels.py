@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 import msgspec
 
 from sms_agent.bus import Batch
-from sms_agent.stream.formats import Format, checked_length
-from sms_agent.stream.parsing import Unreadable, decode_json, unframed
+from sms_agent.wire.formats import Format, checked_length
+from sms_agent.wire.parsing import Unreadable, decode_json, unframed
 
 if TYPE_CHECKING:
     from sms_agent.model import Label

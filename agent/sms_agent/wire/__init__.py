@@ -1,0 +1,1 @@
+"""What records hold: inbound messages in each format, decisions and labels."""
