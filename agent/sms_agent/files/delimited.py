@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from itertools import compress, islice
 from typing import NamedTuple
 
+from sms_agent.files.byte_stream import Block
 from sms_agent.files.labels import WORDS
-from sms_agent.files.source import Block
 from sms_agent.files.summary import FileSummary
 
 SEPARATORS = {"\t": "tab", ",": "comma", ";": "semicolon", "|": "bar"}

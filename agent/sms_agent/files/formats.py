@@ -7,35 +7,45 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import PurePath
 
+from sms_agent.files.byte_stream import Block, ByteStream
+from sms_agent.files.columns import ColumnFinder
 from sms_agent.files.delimited import SEPARATORS, Dialect
-from sms_agent.files.json_lines import json_columns, looks_like_json
-from sms_agent.files.layout import LayoutFinder
+from sms_agent.files.json_lines import array_items, json_columns, looks_like_json
 from sms_agent.files.options import FileError, ReadOptions
-from sms_agent.files.source import Block, Source
 from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import Columns, table_columns
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl"}
+ARRAY = re.compile(r'\ufeff?\s*\[\s*(\{\s*"|\]\s*$)')
 EXCEL_HINT = re.compile(r'"?sep=([\t,;|])"?\s*')
 
 
 def read_columns(
-    source: Source, options: ReadOptions, finder: LayoutFinder, labelled: bool, summary: FileSummary
+    stream: ByteStream, options: ReadOptions, finder: ColumnFinder, labelled: bool, summary: FileSummary
 ) -> Iterator[Columns]:
     declared = options.file_format
-    if declared == "xlsx" or source.head.startswith(WORKBOOK_MARKS):
+    if declared == "xlsx" or stream.head.startswith(WORKBOOK_MARKS):
         from sms_agent.files.workbook import sheet_rows
 
-        rows = sheet_rows(source.read_all(), options.sheet, finder, summary)
+        rows = sheet_rows(stream.read_all(), options.sheet, finder, summary)
         return table_columns(rows, ",", finder, summary)
 
-    encoding = options.file_encoding or source.find_encoding()
-    blocks = source.blocks(encoding)
+    encoding = options.file_encoding or stream.find_encoding()
+    try:
+        "".encode(encoding)
+    except LookupError:
+        raise FileError(f"--file-encoding {encoding} is not a text encoding that Python knows") from None
+    opening = stream.head[:4096].decode(encoding, "ignore")
+    is_array = declared in (None, "jsonl") and ARRAY.match(opening)
+    blocks = array_items(stream.text(encoding)) if is_array else stream.blocks(encoding)
     sample = next(blocks, Block(1, []))
     blocks = chain([sample], blocks)
     encoding = codecs.lookup(encoding).name
     suffix = SUFFIXES.get(PurePath(summary.name.lower().removesuffix(".gz")).suffix)
+    if is_array:
+        summary.form = f"a JSON array, whose items count as lines, {encoding}"
+        return json_columns(sample, blocks, finder, summary) if sample.lines else iter(())
     if not any(map(str.strip, sample.lines)) and declared is None:
         declared = "csv" if labelled else "lines"
 
@@ -57,7 +67,7 @@ def read_columns(
 
 
 def _find_dialect(
-    sample: Block, declared: str | None, suffix: str | None, is_table: bool, finder: LayoutFinder
+    sample: Block, declared: str | None, suffix: str | None, is_table: bool, finder: ColumnFinder
 ) -> Dialect | None:
     """The separator that gives the most convincing table; None if the lines are just messages."""
     if sample.lines and (hint := EXCEL_HINT.fullmatch(sample.lines[0])):

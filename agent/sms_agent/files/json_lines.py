@@ -1,4 +1,4 @@
-"""The columns of JSON Lines. A nested field is named by its dotted path."""
+"""The columns of JSON Lines, or of one array of objects. A nested field is named by its dotted path."""
 
 import json
 import re
@@ -9,13 +9,14 @@ from typing import Any
 
 import msgspec
 
-from sms_agent.files.layout import LayoutFinder
+from sms_agent.files.byte_stream import Block
+from sms_agent.files.columns import ColumnFinder
 from sms_agent.files.options import FileError
-from sms_agent.files.source import Block
 from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import EMPTY, Columns
 
 SAMPLE_OBJECTS = 200  # whose values are judged; the names of fields are taken from the whole first block
+ITEMS_AT_ONCE = 2000
 _CONTROL = re.compile(r"[\x00-\x1f]")
 Path = tuple[str, ...]
 
@@ -27,14 +28,24 @@ def looks_like_json(lines: list[str]) -> bool:
     return 2 * sum(line.replace(" ", "").startswith('{"') for line in top) >= max(len(top), 1)
 
 
+def array_items(document: str) -> Iterator[Block]:
+    """Each item's JSON, as if it were a line."""
+    try:
+        items = json.loads(document, strict=False)
+    except (ValueError, RecursionError) as error:
+        raise FileError(f"this starts as a JSON array but is not one: {error}") from None
+    for first in range(0, len(items), ITEMS_AT_ONCE):
+        yield Block(first + 1, list(map(json.dumps, items[first : first + ITEMS_AT_ONCE])))
+
+
 def json_columns(
-    sample: Block, blocks: Iterable[Block], finder: LayoutFinder, summary: FileSummary
+    sample: Block, blocks: Iterable[Block], finder: ColumnFinder, summary: FileSummary
 ) -> Iterator[Columns]:
     paths = _find_paths(sample, finder, summary)
     keys = {role: path[0] for role, path in paths.items()}
     attributes = {key: f"field{index}" for index, key in enumerate(dict.fromkeys(keys.values()))}
     record = msgspec.defstruct(
-        "Record",
+        "Fields",
         [(attribute, Any, None) for attribute in attributes.values()],
         rename={attribute: key for key, attribute in attributes.items()},
         gc=False,
@@ -53,19 +64,18 @@ def json_columns(
         yield Columns(numbers, cells | {"record": lines})
 
 
-def _find_paths(sample: Block, finder: LayoutFinder, summary: FileSummary) -> dict[str, Path]:
+def _find_paths(sample: Block, finder: ColumnFinder, summary: FileSummary) -> dict[str, Path]:
     _, objects, _ = _parse_each(sample, FileSummary(""))
-    if not objects or next(filter(None, map(str.strip, sample.lines))).startswith("["):
+    if not objects:
         raise FileError(
-            "this is not JSON Lines, which has one whole object on each line. "
-            "If it is one JSON array, convert it with: jq -c '.[]'"
+            "this is neither JSON Lines, with one whole object on each line, nor an array of objects"
         )
     flat = [dict(_flatten(item, ())) for item in objects]
     paths = list(dict.fromkeys(path for item in flat for path in item))
     rows = [[as_cell(item.get(path)) for path in paths] for item in flat[:SAMPLE_OBJECTS]]
-    layout = finder.find(rows, header=[".".join(path) for path in paths])
-    summary.columns = layout.describe()
-    return {role: paths[column] for role, column in layout.columns.items()}
+    table = finder.find(rows, header=[".".join(path) for path in paths])
+    summary.columns = table.describe()
+    return {role: paths[column] for role, column in table.columns.items()}
 
 
 def _flatten(item: dict[str, Any], above: Path) -> Iterator[tuple[Path, Any]]:

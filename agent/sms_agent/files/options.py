@@ -26,5 +26,8 @@ class ReadOptions:
     label_column: str | None = option(None, "that of the labels", "COLUMN")
     sender_column: str | None = option(None, "that of the senders", "COLUMN")
     id_column: str | None = option(None, "that of the messages' ids", "COLUMN")
+    account_column: str | None = option(None, "that of the sending customers' accounts", "COLUMN")
+    recipient_column: str | None = option(None, "that of the recipients", "COLUMN")
+    category_column: str | None = option(None, "that of the categories to train on (default: none)", "COLUMN")
     spam_labels: tuple[str, ...] = option((), "labels that mean spam, such as 1,2", "LIST", separator=",")
     ham_labels: tuple[str, ...] = option((), "labels that mean ham", "LIST", separator=",")

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from itertools import compress
 from typing import cast
 
+from sms_agent.files.byte_stream import open_stream
+from sms_agent.files.columns import ColumnFinder
 from sms_agent.files.formats import read_columns
 from sms_agent.files.labels import LabelReader
-from sms_agent.files.layout import LayoutFinder
 from sms_agent.files.options import STANDARD_INPUT, FileError, ReadOptions
-from sms_agent.files.source import open_source
 from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import EMPTY, Columns
 from sms_agent.text import MAX_TEXT_LENGTH
+
+_OTHER_ROLES = ("label", "sender", "id", "record", "account", "recipient", "category")  # as in Chunk
 
 
 @dataclass(frozen=True)
@@ -27,7 +29,10 @@ class Chunk:
     labels: list[str] | None = None
     senders: list[str] | None = None
     ids: list[str] | None = None
-    records: list[str] | None = None  # of JSON Lines, each whole object
+    records: list[str] | None = None  # of JSON, each whole object
+    accounts: list[str] | None = None
+    recipients: list[str] | None = None
+    categories: list[str] | None = None
 
     @property
     def spam(self) -> list[bool]:
@@ -81,20 +86,20 @@ class MessageReader:
 
     def _read(self, path: str, summary: FileSummary) -> Iterator[Chunk]:
         labels = LabelReader(self._options, self._allow_forget)
-        finder = LayoutFinder(self._options, labels, self._labelled)
+        finder = ColumnFinder(self._options, labels, self._labelled)
         before = self.bytes_read
         counts = Counter({"ham": 0, "spam": 0} if self._labelled else {})
-        with open_source(path, self._live) as source:
-            for columns in read_columns(source, self._options, finder, self._labelled, summary):
+        with open_stream(path, self._live) as stream:
+            for columns in read_columns(stream, self._options, finder, self._labelled, summary):
                 lines, cells = _with_usable_text(columns, summary)
                 if self._labelled:
                     lines, cells = _with_labels(Columns(lines, cells), labels, summary)
                     counts.update(cells["label"])
                     summary.labels = dict(counts)
                 summary.messages += len(lines)
-                self.bytes_read = before + source.position
+                self.bytes_read = before + stream.position
                 if lines:
-                    others = (cells.get(role) for role in ("label", "sender", "id", "record"))
+                    others = (cells.get(role) for role in _OTHER_ROLES)
                     yield Chunk(summary.name, lines, cells["text"], *others)
         if labels.inferred_ham is not None:
             summary.remarks.append(f"took {labels.inferred_ham[:40]!r}, the only other label, for ham")

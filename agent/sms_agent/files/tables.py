@@ -5,8 +5,8 @@ from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
 
+from sms_agent.files.columns import ColumnFinder, Table, filled_width
 from sms_agent.files.delimited import Rows
-from sms_agent.files.layout import Layout, LayoutFinder, filled_width
 from sms_agent.files.options import FileError
 from sms_agent.files.summary import FileSummary
 
@@ -22,27 +22,27 @@ class Columns(NamedTuple):
 
 
 def table_columns(
-    parts: Iterator[Rows], separator: str, finder: LayoutFinder, summary: FileSummary
+    parts: Iterator[Rows], separator: str, finder: ColumnFinder, summary: FileSummary
 ) -> Iterator[Columns]:
     first = next((part for part in parts if any(map(filled_width, part.cells))), None)
     if first is None:
         return
-    layout = finder.find(first.cells)
-    summary.columns = layout.describe()
-    above = layout.start - (layout.header is not None)
-    if layout.has_doubtful_header:
+    table = finder.find(first.cells)
+    summary.columns = table.describe()
+    above = table.start - (table.header is not None)
+    if table.has_doubtful_header:
         summary.remarks.append(f"took line {first.lines[above]} for a header")
     for line, row in zip(first.lines[:above], first.cells, strict=False):
         summary.skip("above the table" if filled_width(row) else EMPTY, line)
-    for part in chain([Rows(first.lines[layout.start :], first.cells[layout.start :])], parts):
-        lines, rows = _regular(part, layout, separator, summary)
-        cells = {role: list(map(itemgetter(column), rows)) for role, column in layout.columns.items()}
+    for part in chain([Rows(first.lines[table.start :], first.cells[table.start :])], parts):
+        lines, rows = _regular(part, table, separator, summary)
+        cells = {role: list(map(itemgetter(column), rows)) for role, column in table.columns.items()}
         yield Columns(lines, cells)
 
 
-def _regular(part: Rows, layout: Layout, separator: str, summary: FileSummary) -> Rows:
+def _regular(part: Rows, table: Table, separator: str, summary: FileSummary) -> Rows:
     """The rows of data, each made as wide as the table."""
-    width, text, header = layout.width, layout.columns["text"], layout.header
+    width, text, header = table.width, table.columns["text"], table.header
     if set(map(len, part.cells)) == {width} and header not in part.cells:
         return part
     lines, rows = [], []
@@ -53,8 +53,8 @@ def _regular(part: Rows, layout: Layout, separator: str, summary: FileSummary) -
         if len(row) < width:
             row = row + [""] * (width - len(row))
         elif len(row) > width and (filled := filled_width(row)) > width:
-            end = filled - layout.after_text
-            if layout.after_text and list(layout.columns.values()) != [text] and not _spills(row, text):
+            end = filled - table.after_text
+            if table.after_text and list(table.columns.values()) != [text] and not _spills(row, text):
                 raise FileError(
                     f"line {line} has {filled} cells where the table has {width}. "
                     f"Put quotes around each cell that holds {separator!r}"

@@ -7,9 +7,9 @@ from itertools import count, islice
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
 
+from sms_agent.files.columns import ColumnFinder
 from sms_agent.files.delimited import Rows
 from sms_agent.files.json_lines import as_cell
-from sms_agent.files.layout import LayoutFinder
 from sms_agent.files.options import FileError
 from sms_agent.files.summary import FileSummary
 
@@ -17,7 +17,7 @@ ROWS_AT_ONCE = 10_000
 MAX_UNPACKED_BYTES = 1 << 30
 
 
-def sheet_rows(data: bytes, name: str | None, finder: LayoutFinder, summary: FileSummary) -> Iterator[Rows]:
+def sheet_rows(data: bytes, name: str | None, finder: ColumnFinder, summary: FileSummary) -> Iterator[Rows]:
     try:
         if data.startswith(b"PK"):
             unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
@@ -45,7 +45,7 @@ def _cells(sheet: CalamineSheet) -> Iterator[list[str]]:
         yield [cell if isinstance(cell, str) else as_cell(cell) for cell in row]
 
 
-def _choose(book: CalamineWorkbook, name: str | None, finder: LayoutFinder) -> CalamineSheet:
+def _choose(book: CalamineWorkbook, name: str | None, finder: ColumnFinder) -> CalamineSheet:
     names = book.sheet_names
     if name is not None:
         if name not in names:

@@ -151,4 +151,4 @@ def test_help_loads_nothing_slow(command):
     done = subprocess.run(line, capture_output=True, text=True, check=True)
     imported = {row.rpartition("|")[2].strip() for row in done.stderr.splitlines()}
     assert "--text-column" in done.stdout
-    assert not imported & {"numpy", "numba", "rich", "kafka", "msgspec", "charset_normalizer"}
+    assert not imported & {"numpy", "numba", "rich", "kafka", "msgspec", "chardet"}

@@ -1,6 +1,7 @@
 """Any form of a file gives the same messages, or a refusal with its cause."""
 
 import gzip
+import json
 import os
 
 import pytest
@@ -31,6 +32,8 @@ FORMS = {
     "two files joined": as_csv(TABLE[:3]) + as_csv([TABLE[0], *TABLE[3:]]),
     "gzip": gzip.compress(as_csv(TABLE).encode()),
     "json lines": as_json_lines({"label": label, "category": "ads", "text": text} for label, text in ROWS),
+    "json array": json.dumps([{"label": label, "text": text} for label, text in ROWS]),
+    "indented array": json.dumps([{"y": y, "sms": text} for y, text in FLAGGED], indent=2).encode("utf-16"),
     "json booleans": as_json_lines({"Body": text, "is_spam": bool(flag)} for flag, text in FLAGGED),
     "labelled decisions": as_json_lines(
         {"verdict": "ham", "label": label, "message": {"text": text}} for label, text in ROWS
@@ -121,7 +124,9 @@ def test_spellings_of_labels(read, cells, options, expected):
         ("label,text\n", {}, "no labelled messages"),
         ("label,text\nham,hello\n".encode("utf-16-le"), {}, "--file-encoding utf-16-le"),
         ("", {}, "no labelled messages"),
-        ('[{"label": "ham", "text": "a"}]', {}, "JSON array"),
+        ('[{"label": "ham", "text": "a"}', {}, "starts as a JSON array"),
+        ("label,text\nham,Değerli müşterimiz siparişiniz kargoya verildi\n".encode("cp1254"), {}, "cp1254"),
+        ("label,text\nham,Twoja przesyłka została wysłana. Dziękujemy\n".encode("cp1250"), {}, "cp1250"),
         (("label,text\n" + "ham,Привет, как дела у тебя\n" * 9).encode("cp1251"), {}, "--file-encoding"),
         (("label,text\n" + "spam,恭喜您中奖了，请点击链接领取\n" * 9).encode("gbk"), {}, "--file-encoding"),
         (b"label,text\nham,ok\nham,\xa3\n", {"file_encoding": "utf-8"}, "line 3 is not utf-8"),
@@ -144,6 +149,20 @@ def test_options_override_what_would_be_found(read):
     ]
     assert read(as_workbook(A=TABLE, B=TABLE[:2]), sheet="B") == ROWS[:1]
     assert read("ham\ta\n", labelled=False, file_format="lines") == ["ham\ta"]
+
+
+def test_categories_are_read_only_when_asked_for_and_may_be_the_labels(read):
+    content = "category,text,to,account\nphishing,win now,+1555,acme\nnormal,hi there,,\n"
+    for options, categories in ({}, None), ({"category_column": "category"}, ["phishing", "normal"]):
+        assert read(content, **options) == [("spam", "win now"), ("ham", "hi there")]
+        [chunk] = read.chunks
+        assert (chunk.categories, chunk.recipients, chunk.accounts) == (
+            categories,
+            ["+1555", ""],
+            ["acme", ""],
+        )
+    read("kind,class,note\none time code,ham,Your code is 1234\n", category_column="kind")
+    assert (read.chunks[0].categories, read.chunks[0].texts) == (["one time code"], ["Your code is 1234"])
 
 
 def test_a_missing_file_is_named_before_any_is_read(tmp_path):

@@ -11,17 +11,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from typing import NamedTuple, cast
 
-import charset_normalizer
+import chardet
 
 from sms_agent.files.options import STANDARD_INPUT, FileError
 
 HEAD_BYTES = 1 << 20
 BLOCK_BYTES = 1 << 18  # stays in the processor's cache, yet spreads what each chunk costs
 MAX_LINE_LENGTH = 4_000_000
+MAX_WHOLE_BYTES = 1 << 30
 LULL_SECONDS = 0.25
-# Left to choose among all code pages, a detector reads Kaggle's pound signs as Polish letters.
-USUAL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-MOST_CHAOS = 0.3  # beyond this, bytes that happen to be valid Windows-1252 are some other encoding
+# The others are there to be told from these. Among themselves they are too easily mistaken to be read unasked.
+_READ = {"utf-8": "utf-8", "utf-8-sig": "utf-8", "utf-16": "utf-16", "cp1252": "cp1252"}
+_OTHERS = [*(f"cp{page}" for page in (874, 932, 949, 1250, 1251, *range(1253, 1259))), "gb18030", "big5"]
 
 
 class Block(NamedTuple):
@@ -29,7 +30,7 @@ class Block(NamedTuple):
     lines: list[str]
 
 
-class Source:
+class ByteStream:
     """A stream of bytes whose beginning can be looked at before it is read."""
 
     def __init__(self, stored: io.BufferedReader, live: bool) -> None:
@@ -43,31 +44,33 @@ class Source:
         return self._stored.tell() if self._stored.seekable() else 0
 
     def read_all(self) -> bytes:
-        return self.head + self._stream.read()
+        data = self.head + self._stream.read(MAX_WHOLE_BYTES)
+        if len(data) > MAX_WHOLE_BYTES:
+            raise FileError(
+                f"a workbook or a JSON array may have {MAX_WHOLE_BYTES >> 20} MiB. Save it as CSV or JSON Lines"
+            )
+        return data
 
     def find_encoding(self) -> str:
-        end = len(self.head)
-        if not self._ended:
-            # A blank at an even offset ends a character in every usual encoding.
-            end = next((i for i in range(end & ~1, 0, -2) if self.head[i - 1] <= ord(" ")), end)
-        matches = charset_normalizer.from_bytes(self.head[:end], cp_isolation=USUAL_ENCODINGS, threshold=1e9)
-        # The order decides, not the library's taste: spam is often messier than its own mojibake.
-        match = min(matches, key=lambda match: USUAL_ENCODINGS.index(match.encoding), default=None)
-        if match is None or (match.encoding == "cp1252" and match.chaos > MOST_CHAOS):
+        telling = b"".join(line for line in self.head.splitlines(keepends=True) if not line.isascii())
+        found = chardet.detect(telling, include_encodings=[*_READ, *_OTHERS], no_match_encoding=None)
+        encoding = found["encoding"] and codecs.lookup(found["encoding"]).name
+        if encoding not in _READ or (encoding != "utf-16" and self.head[:40].count(0) > 1):
+            likely = "utf-16-le" if b"\0" in self.head[:40] else encoding or "cp1252"
             raise FileError(
-                "this is not UTF-8, UTF-16 or Windows-1252 text. If it is text, name its encoding "
-                "with --file-encoding (such as cp1251, cp1254 or gb18030)"
+                "this is not plainly UTF-8, UTF-16 with its mark, or Windows-1252. If it is text, name its "
+                f"encoding: perhaps --file-encoding {likely}"
             )
-        if match.encoding != "utf_16" and 1 < self.head[:40].count(0) >= len(self.head[:40]) // 3:
-            raise FileError("this is not text, unless in UTF-16 with no mark: try --file-encoding utf-16-le")
-        return match.encoding
+        return _READ[encoding]
+
+    def text(self, encoding: str) -> str:
+        try:
+            return self.read_all().decode(encoding).removeprefix("\ufeff")
+        except UnicodeError as error:
+            raise _undecodable(error, encoding, 1) from None
 
     def blocks(self, encoding: str) -> Iterator[Block]:
         """Yield the lines without their ends, as soon as they have arrived."""
-        try:
-            "".encode(encoding)
-        except LookupError:
-            raise FileError(f"--file-encoding {encoding} is not a text encoding that Python knows") from None
         decoder = codecs.getincrementaldecoder(encoding)()
         data, line, rest, line_end = self.head, 1, "", ""
         while True:
@@ -118,11 +121,11 @@ def _undecodable(error: UnicodeError, encoding: str, line: int) -> FileError:
 
 
 @contextmanager
-def open_source(path: str, live: bool) -> Iterator[Source]:
+def open_stream(path: str, live: bool) -> Iterator[ByteStream]:
     """With `live`, a pipe's layout is judged from what came before its first pause."""
     try:
         with nullcontext(sys.stdin.buffer) if path == STANDARD_INPUT else open(path, "rb") as stored:
-            yield Source(cast(io.BufferedReader, stored), live)
+            yield ByteStream(cast(io.BufferedReader, stored), live)
     except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise FileError(f"the gzip data is damaged or cut short ({error})") from None
     except OSError as error:

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sms_agent.files import FileError, MessageReader, ReadOptions, source
+from sms_agent.files import FileError, MessageReader, ReadOptions, byte_stream
 from tests.agent.files.exports import as_csv
 
 
@@ -49,15 +49,15 @@ def test_any_texts_survive_csv_wherever_the_blocks_end(tmp_path_factory, texts, 
     path = tmp_path_factory.getbasetemp() / "any.csv"
     path.write_bytes(as_csv([("label", "text"), *rows], delimiter=separator).encode(encoding))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(source, "HEAD_BYTES", block)
-        patch.setattr(source, "BLOCK_BYTES", block)
+        patch.setattr(byte_stream, "HEAD_BYTES", block)
+        patch.setattr(byte_stream, "BLOCK_BYTES", block)
         chunks = list(MessageReader([path], ReadOptions(file_encoding=encoding), labelled=True))
     assert [text for chunk in chunks for text in chunk.texts] == [text for _, text in rows]
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(source, "HEAD_BYTES", 1 << 14)
-    monkeypatch.setattr(source, "BLOCK_BYTES", 1 << 14)
+    monkeypatch.setattr(byte_stream, "HEAD_BYTES", 1 << 14)
+    monkeypatch.setattr(byte_stream, "BLOCK_BYTES", 1 << 14)
     path = tmp_path / "long.csv"
     path.write_text("label,text\n" + f'ham,"{"word, " * 30}"\n\n' * 30_000)
     tracemalloc.start()

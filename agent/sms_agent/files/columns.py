@@ -16,15 +16,18 @@ NAMES = {
     "label": {"label", "labels", "class", "category", "target", "spam", "isspam", "v1", "y"},
     "sender": {"sender", "from", "senderid", "originator", "message.sender", "data.from"},
     "id": {"id", "messageid", "messagesid", "sid", "smsid", "data.messagesid"},
+    "account": {"account", "accountid", "accountsid", "message.account", "data.accountsid"},
+    "recipient": {"recipient", "to", "destination", "message.recipient", "data.to"},
+    "category": set(),  # only when asked for, since a column of that name often holds the labels
 }
 Row = Sequence[str]
 
 
 @dataclass(frozen=True)
-class Layout:
+class Table:
     start: int  # the first row of data
     header: Row | None
-    columns: dict[str, int]  # by role: text, and perhaps label, sender and id
+    columns: dict[str, int]  # by role: text, and perhaps the others of NAMES
     width: int
     after_text: int  # columns to the right of the text; cells between these and the text are its spill
 
@@ -70,12 +73,11 @@ def _is_prose(cell: str) -> bool:
     return letters > 3 and (" " in cell or not cell.isascii())
 
 
-class LayoutFinder:
+class ColumnFinder:
     def __init__(self, options: ReadOptions, labels: LabelReader, labelled: bool) -> None:
         self._labels = labels
         self._labelled = labelled
-        chosen = (options.text_column, options.label_column, options.sender_column, options.id_column)
-        self._chosen = {role: name for role, name in zip(NAMES, chosen, strict=True) if name}
+        self._chosen = {role: name for role in NAMES if (name := getattr(options, f"{role}_column"))}
         self._names = set().union(*NAMES.values())
         self._names |= {fold(name) for name in self._chosen.values() if not name.isdecimal()}
 
@@ -99,7 +101,7 @@ class LayoutFinder:
                 return named + labelled
         return labelled if labelled > 0.5 and wide[1:] else 0
 
-    def find(self, rows: Sequence[Row], header: Row | None = None) -> Layout:
+    def find(self, rows: Sequence[Row], header: Row | None = None) -> Table:
         """Lay out a table from its first rows. A given `header` is not among them."""
         start = 0
         if header is None:
@@ -110,17 +112,17 @@ class LayoutFinder:
         columns = {role: self._look_up(role, header, data) for role in self._chosen}
         width = max(width, 1 + max(columns.values(), default=0))
         if "label" not in columns and self._labelled:
-            columns["label"] = self._find_label(header, values, data, set(columns.values()))
+            columns["label"] = self._find_label(header, values, data, set(_exclusive(columns)))
         if "text" not in columns:
             columns["text"] = self._find_text(header, values, set(columns.values()))
-        for role in ("sender", "id"):
+        for role in ("sender", "id", "account", "recipient"):
             if role not in columns and (named := _named(role, header, set(columns.values()))):
                 columns[role] = named[0]
-        if len(set(columns.values())) < len(columns):
+        if len(set(_exclusive(columns))) < len(_exclusive(columns)):
             raise FileError("one column is named for two purposes: check the --...-column options")
         wanted = [role for role in NAMES if role in columns and (role != "label" or self._labelled)]
         after_text = width - columns["text"] - 1
-        return Layout(start, header, {role: columns[role] for role in wanted}, width, after_text)
+        return Table(start, header, {role: columns[role] for role in wanted}, width, after_text)
 
     def _count_names(self, row: Row) -> int:
         return len({fold(cell) for cell in row if len(cell) < 100} & self._names)
@@ -210,6 +212,11 @@ class LayoutFinder:
         if len(found) == 1:
             return found[0]
         raise _undecided("text", header, found, len(values))
+
+
+def _exclusive(columns: dict[str, int]) -> list[int]:
+    """Labels such as phishing and normal can be the categories too."""
+    return [column for role, column in columns.items() if role != "category"]
 
 
 def _named(role: str, header: Row | None, taken: set[int]) -> list[int]:
