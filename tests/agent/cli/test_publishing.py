@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from sms_agent.files import source
+from sms_agent.files import byte_stream
 from sms_agent.settings import Layout
 from sms_agent.wire.formats import Format
 from tests.agents import AgentProcess, command_line, decisions, read
@@ -72,8 +72,8 @@ def test_label_takes_one_label_for_all_or_one_from_each_row(agent_command, clien
 def test_a_bad_row_late_in_a_file_stops_it_before_anything_is_sent(
     agent_command, client, topics, monkeypatch
 ):
-    monkeypatch.setattr(source, "HEAD_BYTES", 256)
-    monkeypatch.setattr(source, "BLOCK_BYTES", 256)
+    monkeypatch.setattr(byte_stream, "HEAD_BYTES", 256)
+    monkeypatch.setattr(byte_stream, "BLOCK_BYTES", 256)
     Path("a.csv").write_text("label,text\n" + "ham,hello there\n" * 100 + "maybe,hello\n")
     result = agent_command("label", "--input", "a.csv")
     assert result.status == 1
