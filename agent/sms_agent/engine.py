@@ -1,13 +1,20 @@
 """Turns messages into decisions. It knows nothing of Kafka, HTTP or files, so all of them can share it."""
 
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from sms_agent.model import SpamFilter, Verdicts
 
 Column = Literal["senders", "accounts", "recipients", "times"]
+
+UNDECODED, MISSING_PARTS = "undecoded", "missing_parts"
+MARKS = {
+    UNDECODED: "its bytes could not be decoded as text, so it goes to review",
+    MISSING_PARTS: "it was judged before all of its parts had come",
+}
+"""The signals that come from how a message arrived, with their meanings."""
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Messages:
     accounts: Sequence[str | None] | None = None
     recipients: Sequence[str | None] | None = None
     times: Sequence[int] | None = None  # in milliseconds since the epoch
+    marks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the rows that have each of MARKS
 
     def __len__(self) -> int:
         return len(self.texts)

@@ -19,7 +19,17 @@ from prometheus_client.utils import floatToGoString
 
 VERDICTS = ("ham", "spam")
 REASONS = ("model", "report", "rule")
-CAUSES = ("encoding", "not_json", "no_text", "too_long", "too_deep", "too_large", "bad_label")
+CAUSES = (
+    "encoding",
+    "not_json",
+    "not_avro",
+    "no_schema",
+    "no_text",
+    "too_long",
+    "too_deep",
+    "too_large",
+    "bad_label",
+)
 LABELS = ("ham", "spam", "forget")
 SAID = ("ham", "spam", "unknown")
 STAGES = ("read", "score", "write", "commit")
@@ -91,6 +101,13 @@ class Metrics:
         self.unsure = counter("unsure", "Messages delivered as ham and copied to review.")
         self.dead_letters = counter("dead_letters", "Records that could not be read.", cause=CAUSES)
         self.skipped = counter("skipped_records", "Records with a null value.")
+        self.parts = counter(
+            "parts", "Parts of long messages, by whether all had come.", message=("whole", "partial")
+        )
+        self.miskeyed_parts = counter(
+            "miskeyed_parts", "Parts with no key, or not the key of the other parts."
+        )
+        self.stalled = gauge("stalled", "1 while records cannot be read for want of the schema registry.")
         self.probability = ArrayHistogram(
             "sms_spam_probability", "Spam probability of messages.", _PROBABILITIES, registry
         )

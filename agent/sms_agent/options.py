@@ -61,6 +61,18 @@ def argument(help: str, metavar: str, default: Any = MISSING) -> Any:
     return dataclasses.field(default=default, metadata={"setting": declaration})
 
 
+def secret(value: str | None, path: Path | None) -> str | None:
+    """A secret setting, from its file if it has one."""
+    if path is None:
+        return value
+    try:
+        return path.read_text(encoding="utf-8-sig").rstrip("\r\n")
+    except OSError as error:
+        raise SettingsError(f"cannot read the secret in {path}: {error.strerror}") from None
+    except UnicodeError:
+        raise SettingsError(f"the secret in {path} is not UTF-8") from None
+
+
 @dataclass(frozen=True)
 class Setting:
     """One declared field, with its type taken apart."""

@@ -1,7 +1,7 @@
 """The settings that several commands share. Importing this loads no model and no Kafka client."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -66,15 +66,17 @@ class Topics:
     review_topic: str | None = option(None, "copies of unsure messages", "NAME")
     dead_letter_topic: str | None = option(None, "records that cannot be read", "NAME")
     feedback_topic: str | None = option(None, "labels to learn from", "NAME")
+    checked_topic: str | None = option(None, "decisions that 'serve' gave, for the record only", "NAME")
 
     def __post_init__(self) -> None:
-        for name in self.all:
+        names = (*self.all, self.checked)
+        for name in names:
             if not _TOPIC_NAME.fullmatch(name) or name in (".", ".."):
                 raise SettingsError(
                     f"{name!r} is not a topic name: use up to 249 letters, digits, '.', '_' and '-'"
                 )
         for name in self.all:
-            if self.all.count(name) > 1:
+            if names.count(name) > 1:
                 fed_back = name in self.outputs and name in (*self.inbound, self.feedback)
                 harm = "the agent would read its own output" if fed_back else "their records would be mixed"
                 raise SettingsError(f"topic {name} has two roles, so {harm}: give each role its own topic")
@@ -104,6 +106,11 @@ class Topics:
         return self.feedback_topic or f"{self.topic_prefix}.feedback"
 
     @property
+    def checked(self) -> str:
+        """Only `serve` makes and writes it."""
+        return self.checked_topic or f"{self.topic_prefix}.checked"
+
+    @property
     def outputs(self) -> tuple[str, ...]:
         return self.ham, self.spam, self.review, self.dead_letter
 
@@ -117,14 +124,59 @@ class Topics:
 
 
 @dataclass(frozen=True)
+class SchemaRegistry:
+    """Schema Registry, for --format avro."""
+
+    schema_registry_url: str | None = option(None, "such as https://registry:8081", "URL")
+    schema_registry_username: str | None = option(None, "the user, or the API key", "NAME")
+    schema_registry_password: str | None = option(None, "the user's password", secret=True)
+    schema_registry_password_file: Path | None = option(
+        None, "holds the user's password; or set SMS_AGENT_SCHEMA_REGISTRY_PASSWORD", "FILE"
+    )
+    schema_registry_token: str | None = option(None, "a bearer token", secret=True)
+    schema_registry_token_file: Path | None = option(
+        None, "holds a bearer token; or set SMS_AGENT_SCHEMA_REGISTRY_TOKEN", "FILE"
+    )
+    schema_registry_ca_file: Path | None = option(
+        None, "CA certificates to trust (default: the system's)", "PEM"
+    )
+
+    def __post_init__(self) -> None:
+        if self.schema_registry_url and not re.fullmatch(r"https?://[^@\s?#]+", self.schema_registry_url):
+            raise SettingsError(
+                "--schema-registry-url takes http:// or https:// and a host; "
+                "a user goes in --schema-registry-username"
+            )
+
+
+@dataclass(frozen=True)
 class Layout:
     """Format of inbound records."""
 
-    format: Literal["json", "text", "twilio", "jasmin"] = option("json", "what an inbound record holds")
+    format: Literal["json", "text", "twilio", "jasmin", "avro"] = option(
+        "json", "what an inbound record holds"
+    )
     text_field: str | None = option(None, "dotted path to the text, such as data.body", "PATH")
     id_field: str | None = option(None, "dotted path to the message's id", "PATH")
     sender_field: str | None = option(None, "dotted path to the sender", "PATH")
+    account_field: str | None = option(None, "dotted path to the sending customer's account", "PATH")
+    recipient_field: str | None = option(None, "dotted path to the recipient", "PATH")
+    part_field: str | None = option(None, "dotted path to a part's ref, number and of", "PATH")
     encoding: str = option("utf-8", "the encoding of records under --format text", "NAME")
+    registry: SchemaRegistry = field(default_factory=SchemaRegistry)
+
+    def __post_init__(self) -> None:
+        if any("" in path.split(".") for path in self.named_paths.values()):
+            raise SettingsError("a field's path is names with dots between them, such as data.body")
+        try:
+            "".encode(self.encoding)
+        except LookupError:
+            raise SettingsError(f"--encoding: there is no text encoding {self.encoding!r}") from None
+
+    @property
+    def named_paths(self) -> dict[str, str]:
+        """By role: text, id and so on."""
+        return {name[:-6]: path for name, path in vars(self).items() if name.endswith("_field") and path}
 
 
 @dataclass(frozen=True)
@@ -219,6 +271,9 @@ class Running:
         DEFAULT_PARTITIONS, "for each topic that has to be created", "N", within=(1, 10_000)
     )
     batch_size: int = option(10_000, "the most records in one transaction", "N", within=(1, 100_000))
+    part_timeout: float = option(
+        2.0, "how long a part waits for the rest of its message", "SECONDS", within=(0, 60)
+    )
     snapshot_interval: float = option(60.0, "the least time between snapshots", "SECONDS", within=(0, 86_400))
     stall_timeout: float = option(
         60.0, "exit after this long without progress; /healthz fails at half", "SECONDS", within=(6, 86_400)

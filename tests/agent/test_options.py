@@ -44,7 +44,7 @@ def test_one_file_serves_every_command_but_a_typo_is_refused(config):
         (["--metrics-port", "70000"], {}, "--metrics-port must be from 0 to 65535"),
         (["--spam-threshold", "nan"], {}, "--spam-threshold must be from 0 to 1"),
         ([], {"SMS_AGENT_BATCH_SIZE": "many"}, "SMS_AGENT_BATCH_SIZE must be a whole number, not 'many'"),
-        (["--format", "avro"], {}, "one of json, text, twilio, jasmin"),
+        (["--format", "xml"], {}, "one of json, text, twilio, jasmin"),
         (["--config", "absent.toml"], {}, "cannot read the settings file"),
         (["--ham-topic", "sms.inbound"], {}, "would read its own output"),
         (["--review-topic", "sms.feedback"], {}, "would read its own output"),

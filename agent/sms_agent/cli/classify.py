@@ -6,7 +6,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from sms_agent.cli.judging import Scores, judged
-from sms_agent.cli.messages import ARGUMENTS, Messages
+from sms_agent.cli.messages import ARGUMENTS, MessageOptions
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
 from sms_agent.logs import printable
 from sms_agent.settings import Scoring
@@ -19,7 +19,7 @@ HEADER = "verdict  p(spam)  reason  message"
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    messages: Messages
+    messages: MessageOptions
     scoring: Scoring
     printing: Output
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from sms_agent.cli.judging import load
-from sms_agent.cli.messages import Messages
+from sms_agent.cli.messages import MessageOptions
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
 from sms_agent.logs import printable
 from sms_agent.options import option
@@ -24,7 +24,7 @@ DECIDERS = {
 @dataclass(frozen=True, kw_only=True)
 class Options:
     top: int = option(10, "how many pieces to show", "N", within=(0, 100_000))
-    messages: Messages
+    messages: MessageOptions
     scoring: Scoring
     printing: Output
 

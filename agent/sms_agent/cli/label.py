@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from sms_agent.cli.messages import Messages
+from sms_agent.cli.messages import MessageOptions
 from sms_agent.cli.output import Output
 from sms_agent.cli.publishing import print_totals, publish
 from sms_agent.files import STANDARD_INPUT
@@ -21,7 +21,7 @@ LABELS = ("ham", "spam", "forget")
 @dataclass(frozen=True, kw_only=True)
 class Options:
     label: str | None = argument("ham, spam or forget, for all the messages", "[LABEL]", default=None)
-    messages: Messages
+    messages: MessageOptions
     connection: Connection
     topics: Topics
     printing: Output

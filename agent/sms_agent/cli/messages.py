@@ -22,7 +22,7 @@ _LIKE_A_FILE = re.compile(r"[^\s:]+\.(csv|tsv|jsonl|xlsx|txt)(\.gz)?", re.IGNORE
 
 
 @dataclass(frozen=True, kw_only=True)
-class Messages:
+class MessageOptions:
     """Messages (with no text and no file, standard input is read)."""
 
     texts: tuple[str, ...] = argument("a message; quote it", "TEXT...", default=())
@@ -30,6 +30,7 @@ class Messages:
         (), "a file: one message a line, CSV, TSV, JSON Lines or xlsx; can be repeated", "FILE"
     )
     sender: str | None = option(None, "the sender of messages that name none", "SENDER")
+    account: str | None = option(None, "the account of messages that name none", "ACCOUNT")
     reading: ReadOptions
 
     def open(self, labelled: bool = False) -> "Feed":
@@ -48,7 +49,7 @@ class Messages:
         from sms_agent.files import MessageReader
 
         reader = MessageReader(paths, self.reading, labelled=labelled, allow_forget=True, live=True)
-        return Feed(texts, reader, self.sender)
+        return Feed(texts, reader, self.sender, self.account)
 
 
 def tune_for_batches() -> None:
@@ -69,6 +70,10 @@ def _check_text(number: int, text: str) -> None:
         )
 
 
+def _filled(column: list[str] | None, default: str, count: int) -> list[str]:
+    return [cell or default for cell in column] if column else [default] * count
+
+
 @dataclass(frozen=True)
 class Feed:
     """The chunks of the arguments and then of the files."""
@@ -76,6 +81,7 @@ class Feed:
     texts: list[str]
     reader: "MessageReader"
     sender: str | None
+    account: str | None
 
     def __iter__(self) -> "Iterator[Chunk]":
         from sms_agent.files import Chunk
@@ -83,8 +89,9 @@ class Feed:
         given = [Chunk(ARGUMENTS, range(1, len(self.texts) + 1), self.texts)] if self.texts else []
         for chunk in chain(given, self.reader):
             if self.sender:
-                senders = [sender or self.sender for sender in chunk.senders or [""] * len(chunk.texts)]
-                chunk = replace(chunk, senders=senders)
+                chunk = replace(chunk, senders=_filled(chunk.senders, self.sender, len(chunk.texts)))
+            if self.account:
+                chunk = replace(chunk, accounts=_filled(chunk.accounts, self.account, len(chunk.texts)))
             yield chunk
 
     def check(self) -> None:

@@ -1,10 +1,9 @@
 """Write messages to the inbound topic, in the format that the agents read. A message's sender is its key."""
 
-import json
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
-from sms_agent.cli.messages import Messages
+from sms_agent.cli.messages import MessageOptions
 from sms_agent.cli.output import Output
 from sms_agent.cli.publishing import print_totals, publish
 from sms_agent.files import FileError
@@ -14,10 +13,12 @@ if TYPE_CHECKING:
     from sms_agent.files import Chunk
     from sms_agent.wire.formats import Format
 
+_ROLES = ("id", "sender", "account", "recipient", "text")
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    messages: Messages
+    messages: MessageOptions
     connection: Connection
     topics: Topics
     layout: Layout
@@ -30,16 +31,14 @@ def run(options: Options) -> int:
 
     feed, format, topic = options.messages.open(), Format(options.layout), options.topics.inbound[0]
     reading = options.messages.reading
-    remade = bool(
-        options.messages.sender or reading.text_column or reading.sender_column or reading.id_column
-    )
+    chosen = (getattr(reading, f"{role}_column") for role in _ROLES)
+    remade = bool(options.messages.sender or options.messages.account or any(chosen))
+    format.write({"text": ""})  # refuses a format that cannot be written, before anything is read
 
     def encode(chunk: "Chunk") -> Outgoing:
         keys = [sender.encode(errors="replace") or None for sender in chunk.senders or ()] or None
-        if options.layout.format == "text":
-            return Outgoing(topic, _as_text(chunk, options.layout.encoding), keys)
-        values = _as_json(chunk, format)
-        if chunk.records and not remade:
+        values = _made(chunk, format)
+        if chunk.records and not remade and options.layout.format != "text":
             pairs = zip(chunk.records, values, strict=True)
             values = [record.encode() if _is_readable(record, format) else made for record, made in pairs]
         return Outgoing(topic, values, keys)
@@ -51,7 +50,7 @@ def run(options: Options) -> int:
 
 def _is_readable(record: str, format: "Format") -> bool:
     """Such records go as they are, with all their fields."""
-    from sms_agent.wire.formats import Unreadable
+    from sms_agent.wire.parsing import Unreadable
 
     try:
         format.read(record.encode())
@@ -60,26 +59,15 @@ def _is_readable(record: str, format: "Format") -> bool:
     return True
 
 
-def _as_text(chunk: "Chunk", encoding: str) -> list[bytes]:
-    try:
-        return [text.encode(encoding) for text in chunk.texts]
-    except UnicodeEncodeError as error:
-        line = chunk.lines[chunk.texts.index(error.object)]
-        raise FileError(f"{chunk.file}: line {line} cannot be written in --encoding {encoding}") from None
-
-
-def _as_json(chunk: "Chunk", format: "Format") -> list[bytes]:
-    import msgspec
-
-    messages: list[dict[str, Any]] = [{} for _ in chunk.texts]
-    for path, column in zip(format.paths[0], (chunk.ids, chunk.senders, chunk.texts), strict=True):
-        *parents, name = path.split(".")
-        for message, value in zip(messages, column or (), strict=False):
-            if value or column is chunk.texts:
-                for parent in parents:
-                    message = message.setdefault(parent, {})
-                message[name] = value
-    try:
-        return list(map(msgspec.json.Encoder().encode, messages))
-    except UnicodeEncodeError:  # half an emoji can only be written as an escape
-        return [json.dumps(message).encode() for message in messages]
+def _made(chunk: "Chunk", format: "Format") -> list[bytes]:
+    columns = {role: column for role in _ROLES if (column := getattr(chunk, f"{role}s"))}
+    values = []
+    for line, cells in zip(chunk.lines, zip(*columns.values(), strict=True), strict=True):
+        fields = {role: cell for role, cell in zip(columns, cells, strict=True) if cell or role == "text"}
+        try:
+            values.append(format.write(fields))
+        except UnicodeEncodeError as error:
+            raise FileError(
+                f"{chunk.file}: line {line} cannot be written in --encoding {error.encoding}"
+            ) from None
+    return values

@@ -1,7 +1,6 @@
 """What reviewers write: labels, and releases of blocked messages."""
 
 import random
-import re
 import threading
 import time
 from collections.abc import Iterator
@@ -23,13 +22,11 @@ from sms_agent.bus.reader import record_at
 from sms_agent.console.feeds import RELEASE_HEADER, Feeds, releases_in
 from sms_agent.console.messages import parse_message
 from sms_agent.errors import SmsFilterError
+from sms_agent.wire.decisions import released
 from sms_agent.wire.labels import encode_label
 
 _PATIENCE = 5.0
 _RELEASE_ATTEMPTS = 4
-# A decision is edited in place, so that its message stays the same bytes.
-_BLOCKED = re.compile(rb',"verdict":"spam",("spam_probability":[^,]+),"unsure":false,"reason":"\w+",')
-_RELEASED = rb',"verdict":"ham",\1,"unsure":false,"reason":"released",'
 
 
 class CorrectionError(SmsFilterError):
@@ -69,14 +66,14 @@ class Corrections(Closing):
             attempts_left = _RELEASE_ATTEMPTS
             while True:
                 try:
-                    released = self._release_once(client, record, text, fingerprint)
+                    is_new = self._release_once(client, record, text, fingerprint)
                     break
                 except Interrupted:
                     if not (attempts_left := attempts_left - 1):
                         raise
                     time.sleep(random.uniform(0.05, 0.5))  # or two consoles fence each other in step
             self._await_feedback(client)
-            return released
+            return is_new
 
     def close(self) -> None:
         self._connected = None
@@ -95,9 +92,7 @@ class Corrections(Closing):
                 unseen = set().union(*map(releases_in, reader.catch_up(_PATIENCE)))
             if fingerprint in unseen or fingerprint in self._feeds.releases:
                 return False
-            writer.send(
-                self._topics.ham, _BLOCKED.sub(_RELEASED, record.value or b"", 1), record.key, record.headers
-            )
+            writer.send(self._topics.ham, released(record.value or b""), record.key, record.headers)
             mark = [(RELEASE_HEADER, fingerprint.encode())]
             writer.send(self._topics.feedback, encode_label(text, "ham"), None, mark)
             writer.flush()
@@ -110,7 +105,7 @@ class Corrections(Closing):
         exists = partition in partitions_of(client, [partition.topic])
         if exists and (record := record_at(client, partition, offset)):
             message = parse_message(record, self._feeds.format)
-            if message and message.fingerprint == fingerprint and _BLOCKED.search(record.value or b""):
+            if message and message.fingerprint == fingerprint and released(record.value or b""):
                 return record, message.text
         raise CorrectionError(f"that blocked message is no longer in {partition.topic}")
 

@@ -1,13 +1,13 @@
 """A verdict record, reduced to what the console shows."""
 
-import hashlib
-import json
 from dataclasses import dataclass
 
 from sms_agent.bus import Record
-from sms_agent.wire.formats import Format, Unreadable, decode_json
+from sms_agent.wire.decisions import decode_decision
+from sms_agent.wire.formats import Format
 
 _LONGEST_NAME = 200  # characters kept of an id, a sender or a reason
+_MOST_SIGNALS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,32 +23,30 @@ class Message:
     partition: int
     offset: int
     fingerprint: str | None  # of a blocked message; the same for a verdict that was written twice
+    account: str | None = None
+    category: str | None = None
+    signals: tuple[str, ...] = ()
 
 
 def parse_message(record: Record, format: Format) -> Message | None:
     """None if the record is not a verdict on a message of that format."""
-    try:
-        decision = decode_json(record.value or b"")
-        verdict, probability = decision["verdict"], float(decision["spam_probability"])
-        _, sender, text = format.fields(decision["message"])
-        if verdict not in ("ham", "spam") or not 0 <= probability <= 1:
-            return None
-        return Message(
-            id=str(decision["id"])[:_LONGEST_NAME],
-            sender=sender and sender[:_LONGEST_NAME],
-            text=text,
-            verdict=verdict,
-            probability=probability,
-            unsure=bool(decision["unsure"]),
-            reason=str(decision["reason"])[:_LONGEST_NAME],
-            time=record.timestamp,
-            partition=record.partition,
-            offset=record.offset,
-            fingerprint=_fingerprint(decision["id"], decision["message"]) if verdict == "spam" else None,
-        )
-    except (Unreadable, LookupError, TypeError, ValueError, OverflowError):
+    decision = decode_decision(record.value or b"", format)
+    if decision is None:
         return None
-
-
-def _fingerprint(identity: object, message: object) -> str:
-    return hashlib.blake2b(json.dumps([identity, message]).encode(), digest_size=16).hexdigest()
+    fields = decision.fields
+    return Message(
+        id=str(decision.id)[:_LONGEST_NAME],
+        sender=fields.sender and fields.sender[:_LONGEST_NAME],
+        text=fields.text,
+        verdict=decision.verdict,
+        probability=decision.probability,
+        unsure=decision.unsure,
+        reason=decision.reason[:_LONGEST_NAME],
+        time=record.timestamp,
+        partition=record.partition,
+        offset=record.offset,
+        fingerprint=decision.fingerprint if decision.verdict == "spam" else None,
+        account=fields.account and fields.account[:_LONGEST_NAME],
+        category=decision.category and decision.category[:_LONGEST_NAME],
+        signals=tuple(signal[:_LONGEST_NAME] for signal in decision.signals[:_MOST_SIGNALS]),
+    )

@@ -5,21 +5,26 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 
-from sms_agent.bus import Batch, Headers, Outgoing, Record
-from sms_agent.engine import Decisions, Engine, Messages
-from sms_agent.model import Label
+from sms_agent.bus import Batch, Headers, Offsets, Outgoing, Partition, Record
+from sms_agent.engine import Decisions, Engine
+from sms_agent.model import Label, Verdicts
+from sms_agent.parts import Whole
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream import dead_letters
+from sms_agent.stream.bookmarks import Bookmark
+from sms_agent.stream.column_batch import ColumnBatch
 from sms_agent.stream.follower import Follower
+from sms_agent.stream.waiting import WaitingRoom
 from sms_agent.wire.decisions import ENVELOPE_BYTES, encode_decisions
 from sms_agent.wire.decoding import BatchDecoder, Inbound
 from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import decode_label
-from sms_agent.wire.parsing import Unreadable
+from sms_agent.wire.parsing import SCHEMA_HEADER, Unreadable
 
 _LONGEST_POSITION = 300  # a topic's name and two numbers
 _TIMED = 500
@@ -28,31 +33,49 @@ _SAID = {True: "spam", False: "ham", None: "unknown"}
 
 @dataclass
 class Outcome:
-    """What to write for a batch, and what to count once it is committed."""
+    """What to write and commit for a batch, and what to count once that is done."""
 
+    positions: Offsets = field(default_factory=dict)
+    bookmarks: dict[Partition, Bookmark] = field(default_factory=dict)
     outputs: list[Outgoing] = field(default_factory=list)
-    decisions: Decisions | None = None
+    decisions: Decisions | None = None  # a long message has one
+    verdicts: Verdicts | None = None  # and each of its parts has one
     timestamps: list[int] = field(default_factory=list)  # of the judged messages; of a large batch, a sample
     refused: list[tuple[Record, Unreadable]] = field(default_factory=list)
     skipped: int = 0
+    parts: list[Whole] = field(default_factory=list)  # the message of each
+    miskeyed: int = 0
     labels: Counter[tuple[str, str]] = field(default_factory=Counter)  # by label, and what the model had said
     seconds: dict[str, float] = field(default_factory=dict)  # by stage
 
+    def notes(self, note: str) -> dict[Partition, str]:
+        """The note to commit with each position."""
+        return dict.fromkeys(self.positions, note) | {
+            p: mark.added_to(note) for p, mark in self.bookmarks.items()
+        }
+
 
 class Judge:
-    def __init__(self, topics: Topics, layout: Layout, record_bytes: int, engine: Engine) -> None:
+    def __init__(
+        self,
+        topics: Topics,
+        layout: Layout,
+        record_bytes: int,
+        engine: Engine,
+        room: WaitingRoom | None = None,
+    ) -> None:
+        self.room = room
         self._topics, self._record_bytes, self._engine = topics, record_bytes, engine
         self._format = Format(layout)
         self._decoder = BatchDecoder(self._format)
 
     def decide(self, batch: Batch, follower: Follower) -> Outcome:
-        outcome = Outcome()
+        outcome = Outcome(batch.positions)
         if any(partition.topic == self._topics.feedback for partition in batch.positions):
             is_label = np.array([topic == self._topics.feedback for topic in batch.topics()], bool)
             self._audit(batch.take(np.flatnonzero(is_label).tolist()), follower, outcome)
             batch = batch.take(np.flatnonzero(~is_label).tolist())
-        if len(batch):
-            self._judge(batch, outcome)
+        self._judge(batch, outcome)
         if outcome.refused:
             letters = [dead_letters.dead_letter(*case, self._record_bytes) for case in outcome.refused]
             outcome.outputs.append(dead_letters.addressed(self._topics.dead_letter, letters))
@@ -64,17 +87,16 @@ class Judge:
 
     def _judge(self, batch: Batch, outcome: Outcome) -> None:
         started, needs = time.perf_counter(), self._engine.needs
-        batch, inbound = self._readable(batch, "senders" in needs, outcome)
+        batch, inbound = self._readable(*self._read(batch, needs, outcome), outcome)
         if not len(batch):
             return
         ids = inbound.ids if all(inbound.ids) else _with_positions(inbound.ids, batch)
+        messages, of_row = inbound.messages(batch.timestamps() if "times" in needs else None)
         read = time.perf_counter()
 
-        times = batch.timestamps() if "times" in needs else None
-        outcome.decisions = decided = self._engine.decide(
-            Messages(inbound.texts, inbound.senders, times=times)
-        )
-        verdicts = decided.verdicts
+        outcome.decisions = decided = self._engine.decide(messages)
+        outcome.verdicts = verdicts = decided.verdicts if of_row is None else _take(decided.verdicts, of_row)
+        outcome.parts = list(inbound.wholes.values())
         scored = time.perf_counter()
 
         decisions = encode_decisions(ids, inbound.documents, verdicts, decided.model.identity)
@@ -83,7 +105,7 @@ class Judge:
             self._topics.spam: verdicts.spam,
             self._topics.review: verdicts.unsure,
         }
-        keys, headers = batch.keys(), batch.headers()
+        keys, headers = batch.keys(), _without_schemas(batch.headers())
         for topic, chosen in routes.items():
             if chosen.any():
                 mask = chosen.tobytes()
@@ -96,9 +118,31 @@ class Judge:
             "write": time.perf_counter() - scored,
         }
 
-    def _readable(self, batch: Batch, with_senders: bool, outcome: Outcome) -> tuple[Batch, Inbound]:
+    def _read(self, batch: Batch, needs: frozenset[str], outcome: Outcome) -> tuple[Batch, Inbound]:
+        """A row for each message that is to be decided now."""
+
+        def read(batch: Batch) -> Inbound:
+            return self._decoder.read(batch.values(), batch.headers(), needs)
+
+        inbound = read(batch)
+        wholes: dict[int, Whole] = {}
+        if self.room and (inbound.pieces or not self.room.is_empty):
+            polled = batch
+            batch, wholes, outcome.positions, outcome.bookmarks, outcome.miskeyed = self.room.exchange(
+                batch, inbound.pieces
+            )
+            inbound = inbound if batch is polled else read(batch)
+        unbundle, values = self._format.codec.unbundle, batch.values()
+        if bundles := {row: items for row in inbound.unreadable if (items := unbundle(values[row] or b""))}:
+            rows = [(row, value) for row in range(len(batch)) for value in bundles.get(row, [values[row]])]
+            wholes = {place: wholes[row] for place, (row, _) in enumerate(rows) if row in wholes}
+            batch = ColumnBatch.of([batch[row]._replace(value=value) for row, value in rows])
+            inbound = read(batch)
+        inbound.join(wholes)
+        return batch, inbound
+
+    def _readable(self, batch: Batch, inbound: Inbound, outcome: Outcome) -> tuple[Batch, Inbound]:
         """Only the records that can be given a verdict; the rest are noted in the outcome."""
-        inbound = self._decoder.read(batch.values(), with_senders)
         refusals = self._too_large(batch, inbound) | inbound.unreadable
         if not refusals and not inbound.null:
             return batch, inbound
@@ -106,7 +150,8 @@ class Judge:
         outcome.skipped += len(inbound.null)
         kept = np.ones(len(batch), bool)
         kept[[*refusals, *inbound.null]] = False
-        return batch.take(np.flatnonzero(kept).tolist()), inbound.only(kept.tobytes())
+        rows = np.flatnonzero(kept).tolist()
+        return batch.take(rows), inbound.only(rows)
 
     def _too_large(self, batch: Batch, inbound: Inbound) -> dict[int, Unreadable]:
         room = self._record_bytes - ENVELOPE_BYTES - _LONGEST_POSITION
@@ -145,6 +190,20 @@ class Judge:
 def _with_positions(ids: list[Any], batch: Batch) -> list[Any]:
     places = zip(ids, map(str.encode, batch.topics()), batch.partitions(), batch.offsets(), strict=True)
     return [identity or b'"%b:%d:%d"' % (topic, number, offset) for identity, topic, number, offset in places]
+
+
+def _take(verdicts: Verdicts, rows: Any) -> Verdicts:
+    columns = verdicts.probability, verdicts.spam, verdicts.unsure, verdicts.reason_code
+    return Verdicts(*(column[rows] for column in columns), verdicts.features, verdicts.unseen)  # type: ignore[call-arg]
+
+
+def _without_schemas(headers: list[Headers | None]) -> list[Headers | None]:
+    """A decision is plain JSON, and a deserializer that found its record's schema named on it would fail."""
+    if not any(headers) or SCHEMA_HEADER not in map(
+        itemgetter(0), chain.from_iterable(filter(None, headers))
+    ):
+        return headers
+    return [[header for header in some or () if header[0] != SCHEMA_HEADER] for some in headers]
 
 
 def _pick(column: list[Any], mask: bytes) -> list[Any] | None:

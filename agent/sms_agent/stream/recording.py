@@ -23,24 +23,37 @@ class Recorder:
         self._metrics = metrics
         self._verdicts = [metrics.verdicts.labels(v, reason) for reason in REASONS for v in VERDICTS]
         self._refusals = _RefusalLog()
+        self._next_warning = 0.0
 
     def committed(self, records: int, outcome: Outcome, commit_seconds: float) -> None:
         metrics = self._metrics
         metrics.commits.inc()
         metrics.last_commit.set_to_current_time()
-        if not records:
+        if not (records or outcome.verdicts):
             return
         metrics.batch_size.observe(records)
         for stage, seconds in (outcome.seconds | {"commit": commit_seconds}).items():
             metrics.stage_seconds.labels(stage).observe(seconds)
-        if outcome.decisions:
-            self._count_verdicts(outcome.decisions.verdicts, outcome.timestamps)
+        if outcome.verdicts:
+            self._count_verdicts(outcome.verdicts, outcome.timestamps)
+        self._count_parts(outcome)
         for cause, count in Counter(refusal.cause for _, refusal in outcome.refused).items():
             metrics.dead_letters.labels(cause).inc(count)
         for (label, said), count in outcome.labels.items():
             metrics.labels.labels(label, said).inc(count)
         metrics.skipped.inc(outcome.skipped)
         self._refusals.note(outcome)
+
+    def _count_parts(self, outcome: Outcome) -> None:
+        for complete, count in Counter(whole.complete for whole in outcome.parts).items():
+            self._metrics.parts.labels("whole" if complete else "partial").inc(count)
+        self._metrics.miskeyed_parts.inc(outcome.miskeyed)
+        if outcome.miskeyed and time.monotonic() >= self._next_warning:
+            self._next_warning = time.monotonic() + _QUIET_SECONDS
+            log.warning(
+                "The parts of a long message have no key, or different keys, so they may reach different "
+                "agents and be judged apart. Have the producer use the sender or the recipient as the key"
+            )
 
     def _count_verdicts(self, verdicts: Verdicts, timestamps: list[int]) -> None:
         metrics = self._metrics
@@ -67,7 +80,7 @@ class _RefusalLog:
         now = time.monotonic()
         if now >= self._window_ends:
             self._judged, self._refused, self._window_ends = 0, 0, now + _QUIET_SECONDS
-        self._judged += len(outcome.decisions.messages) if outcome.decisions else 0
+        self._judged += len(outcome.verdicts or ())
         if outcome.refused and now >= self._next_line:
             self._next_line = now + _QUIET_SECONDS
             record, refusal = outcome.refused[0]
@@ -91,7 +104,9 @@ def _advice(refusal: Unreadable) -> str:
         seen = ", ".join(refusal.fields) or "none"
         fix = f"The fields seen are: {seen}. Set --text-field to the text's, or --format twilio or jasmin"
     elif refusal.cause in ("not_json", "encoding"):
-        fix = "For raw text set --format text, with --encoding unless it is UTF-8"
+        fix = "For Avro set --format avro. For raw text set --format text, with --encoding unless it is UTF-8"
+    elif refusal.cause in ("not_avro", "no_schema"):
+        fix = "Check --format, and that --schema-registry-url is the producer's registry"
     else:
         fix = "Check what is writing to the inbound topic"
     return f"{fix}; then 'sms-agent replay' sends the dead letters through again"

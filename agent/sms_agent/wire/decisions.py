@@ -1,11 +1,18 @@
-"""Writes verdicts as JSON, a batch at a time. The original message is spliced in, never parsed again."""
+"""Writes, reads and releases a decision. Its message is spliced in as it came, and never written again."""
 
+import hashlib
+import json
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import repeat
 
+import msgspec
 import numpy as np
 
 from sms_agent.model import REASONS, Verdicts
+from sms_agent.wire.formats import Fields, Format
+from sms_agent.wire.parsing import Unreadable, decode_json
 
 ENVELOPE_BYTES = 200  # more than a decision adds to its id and its message
 
@@ -18,6 +25,27 @@ _UP_TO_THOUSANDTHS = np.array(
     object,
 )
 _MILLIONTHS = np.array([b"%03d" % n for n in range(1000)], object)
+_BLOCKED = re.compile(rb',"verdict":"spam",("spam_probability":[^,]+),"unsure":false,"reason":"\w+",')
+_RELEASED = rb',"verdict":"ham",\1,"unsure":false,"reason":"released",'
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    id: object
+    verdict: str
+    probability: float
+    unsure: bool
+    reason: str
+    category: str | None
+    signals: tuple[str, ...]
+    model: str
+    message: object
+    fields: Fields  # of the message; but a part's text is the whole that was judged
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for a decision that was written twice."""
+        return hashlib.blake2b(json.dumps([self.id, self.message]).encode(), digest_size=16).hexdigest()
 
 
 def encode_decisions(
@@ -44,3 +72,38 @@ def encode_decisions(
         strict=False,
     )
     return list(map(b"".join, pieces))
+
+
+def with_whole_text(document: bytes, text: str) -> bytes:
+    """What stands for a part's document. With `text` in it, a decision with a label added labels the whole."""
+    return b'%b,"text":%b' % (document, msgspec.json.encode(text))
+
+
+def decode_decision(value: bytes, format: Format) -> Decision | None:
+    """None if it is not a decision on a message of that format."""
+    try:
+        found = decode_json(value)
+        verdict, probability = found["verdict"], float(found["spam_probability"])
+        fields = format.fields(found["message"])
+        if verdict not in ("ham", "spam") or not 0 <= probability <= 1:
+            return None
+        return Decision(
+            found["id"],
+            verdict,
+            probability,
+            bool(found["unsure"]),
+            str(found["reason"]),
+            str(found["category"]) if "category" in found else None,
+            tuple(map(str, found.get("signals", ()))),
+            str(found.get("model", "")),
+            found["message"],
+            fields._replace(text=found["text"]) if isinstance(found.get("text"), str) else fields,
+        )
+    except (Unreadable, LookupError, TypeError, ValueError, OverflowError):
+        return None
+
+
+def released(value: bytes) -> bytes | None:
+    """A blocked message's decision, edited in place to deliver it; None for anything else."""
+    edited, count = _BLOCKED.subn(_RELEASED, value, 1)
+    return edited if count else None

@@ -1,6 +1,6 @@
 """Reads a batch of records into columns, running no Python code for a record that is plain JSON."""
 
-from collections.abc import Iterable, Sequence, Sized
+from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
 from itertools import compress, filterfalse
 from operator import attrgetter
@@ -10,16 +10,22 @@ import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
+from sms_agent.bus import Headers
+from sms_agent.engine import MISSING_PARTS, UNDECODED, Messages
+from sms_agent.parts import Piece, Whole
 from sms_agent.text import MAX_TEXT_LENGTH
-from sms_agent.wire.formats import Format, Paths, sender_text
+from sms_agent.wire.decisions import with_whole_text
+from sms_agent.wire.formats import Format, as_name
 from sms_agent.wire.parsing import MAX_NESTING, Unreadable, is_utf8
 
 _ABSENT = msgspec.Raw()
 _NO_ID = (_ABSENT, msgspec.Raw(b"null"), msgspec.Raw(b'""'))
-_LEAVES = {
+_NAMES = {"senders": "sender", "accounts": "account", "recipients": "recipient"}  # a column's role
+_LEAVES: dict[str, tuple[Any, Any]] = {
     "id": (msgspec.Raw, _ABSENT),
-    "sender": (str | int | None, None),
     "text": (str, msgspec.NODEFAULT),
+    "part": (None, None),  # so that a record which has one does not fit, and is read by itself
+    **dict.fromkeys(_NAMES.values(), (str | int | None, None)),
 }
 
 
@@ -30,16 +36,50 @@ class Inbound:
     documents: list[Any]  # the message, as JSON
     ids: list[Any]  # as JSON; empty if it has none
     texts: list[str]
-    senders: list[str | None] | None
+    names: dict[str, list[str | None]]  # those of the senders, accounts and recipients that were asked for
     longest: int = 0  # no document has more bytes
+    pieces: dict[int, Piece] = field(default_factory=dict)
+    undecoded: set[int] = field(default_factory=set)
     unreadable: dict[int, Unreadable] = field(default_factory=dict)
     null: list[int] = field(default_factory=list)
+    wholes: dict[int, Whole] = field(default_factory=dict)
 
-    def only(self, mask: bytes) -> "Inbound":
-        documents, ids, texts = (list(compress(c, mask)) for c in (self.documents, self.ids, self.texts))
-        return Inbound(
-            documents, ids, texts, self.senders and list(compress(self.senders, mask)), self.longest
-        )
+    def join(self, wholes: dict[int, Whole]) -> None:
+        """Have each of these rows judged as its whole message."""
+        self.wholes = wholes
+        for row, whole in wholes.items():
+            self.texts[row] = whole.text
+            self.documents[row] = with_whole_text(self.documents[row], whole.text)
+            self.longest = max(self.longest, len(self.documents[row]))
+
+    def only(self, rows: list[int]) -> "Inbound":
+        """Of rows that have a message."""
+        documents, ids, texts = (_take(column, rows) for column in (self.documents, self.ids, self.texts))
+        names = {name: _take(column, rows) for name, column in self.names.items()}
+        kept = Inbound(documents, ids, texts, names, self.longest)
+        if self.undecoded or self.wholes:
+            places = dict(zip(rows, range(len(rows)), strict=True))
+            kept.undecoded = {places[row] for row in self.undecoded if row in places}
+            kept.wholes = {places[row]: whole for row, whole in self.wholes.items() if row in places}
+        return kept
+
+    def messages(self, times: list[int] | None) -> tuple[Messages, NDArray[np.intp] | None]:
+        """Each message once, and if any came in parts, the message of each row."""
+        if not self.wholes:
+            return Messages(self.texts, times=times, marks={UNDECODED: [*self.undecoded]}, **self.names), None
+        leaders = np.arange(len(self.texts))
+        first_rows = {whole: row for row, whole in self.wholes.items()}
+        leaders[list(self.wholes)] = list(map(first_rows.__getitem__, self.wholes.values()))
+        distinct, of_row = np.unique(leaders, return_inverse=True)
+        rows = distinct.tolist()
+        marks = {
+            UNDECODED: of_row[[*self.undecoded]].tolist(),
+            MISSING_PARTS: of_row[[row for whole, row in first_rows.items() if not whole.complete]].tolist(),
+        }
+        names = {name: _take(column, rows) for name, column in self.names.items()}
+        return Messages(
+            _take(self.texts, rows), times=times and _take(times, rows), marks=marks, **names
+        ), of_row
 
 
 class BatchDecoder:
@@ -47,63 +87,87 @@ class BatchDecoder:
 
     def __init__(self, format: Format) -> None:
         self._format = format
-        self._paths = format.paths[0]
-        # Jasmin's text depends on another field, and raw text is not JSON.
-        self._direct = format.layout.format in ("json", "twilio") and _are_separate(self._paths)
-        if self._direct:
-            wanted = {"id": self._paths.id, "text": self._paths.text}
-            self._without_senders = msgspec.json.Decoder(_shape(wanted))
-            self._with_senders = msgspec.json.Decoder(_shape(wanted | {"sender": self._paths.sender}))
+        self._paths = format.paths[0]._asdict()
+        self._decoders: dict[tuple[str, ...], msgspec.json.Decoder[Any] | None] = {}
 
-    def read(self, values: Sequence[bytes | None], with_senders: bool) -> Inbound:
+    def read(
+        self,
+        values: Sequence[bytes | None],
+        headers: Sequence[Headers | None] | None = None,
+        needs: Collection[str] = (),
+    ) -> Inbound:
+        """`needs` names the columns to fill besides the ids and the texts."""
         unusual: Iterable[int]
-        if self._direct:
-            inbound, unusual = self._read_directly(values, with_senders)
+        columns = tuple(column for column in _NAMES if column in needs)
+        if decoder := self._decoder(columns):
+            inbound, unusual = self._read_directly(decoder, values, columns)
         else:
             count = len(values)
-            senders: list[str | None] | None = [None] * count if with_senders else None
-            inbound, unusual = Inbound([b""] * count, [b""] * count, [""] * count, senders), range(count)
+            names: dict[str, list[str | None]] = {column: [None] * count for column in columns}
+            inbound, unusual = Inbound([b""] * count, [b""] * count, [""] * count, names), range(count)
         for row in unusual:
-            self._read_one(inbound, row, values[row])
+            self._read_one(inbound, row, values[row], (headers and headers[row]) or ())
         return inbound
 
-    def _read_directly(self, values: Sequence[bytes | None], with_senders: bool) -> tuple[Inbound, list[int]]:
+    def _decoder(self, columns: tuple[str, ...]) -> "msgspec.json.Decoder[Any] | None":
+        if columns not in self._decoders:
+            paths = {
+                role: self._paths[role] for role in ("id", "text", "part", *map(_NAMES.__getitem__, columns))
+            }
+            is_direct = self._format.codec.is_json and _are_separate(paths.values())
+            self._decoders[columns] = msgspec.json.Decoder(_shape(paths)) if is_direct else None
+        return self._decoders[columns]
+
+    def _read_directly(
+        self, decoder: "msgspec.json.Decoder[Any]", values: Sequence[bytes | None], columns: tuple[str, ...]
+    ) -> tuple[Inbound, list[int]]:
         documents: list[Any] = list(values) if all(values) else [value or b"" for value in values]
-        parsed, failed = _parse_each(self._with_senders if with_senders else self._without_senders, documents)
+        parsed, failed = _parse_each(decoder, documents)
         ids, texts = self._column(parsed, "id"), self._column(parsed, "text")
         if _NO_ID[1] in ids or _NO_ID[2] in ids:
             ids = [b"" if identity in _NO_ID else identity for identity in ids]
-        senders = self._column(parsed, "sender") if with_senders else None
-        if senders and int in set(map(type, senders)):
-            senders = list(map(sender_text, senders))
+        names = {column: _as_names(self._column(parsed, _NAMES[column])) for column in columns}
         lengths = _lengths(documents)
-        inbound = Inbound(documents, ids, texts, senders, int(lengths.max(initial=0)))
+        inbound = Inbound(documents, ids, texts, names, int(lengths.max(initial=0)))
         return inbound, sorted({*failed, *_suspects(documents, lengths, texts)})
 
     def _column(self, parsed: list[Any], role: str) -> list[Any]:
-        parents = getattr(self._paths, role).split(".")[:-1]
+        parents = self._paths[role].split(".")[:-1]
         return list(map(attrgetter(".".join([*map(_attribute, parents), role])), parsed))
 
-    def _read_one(self, inbound: Inbound, row: int, value: bytes | None) -> None:
+    def _read_one(self, inbound: Inbound, row: int, value: bytes | None, headers: Headers) -> None:
         if value is None:
             inbound.null.append(row)
             return
         try:
-            inbound.documents[row], fields = self._format.read(value)
+            inbound.documents[row], fields = self._format.read(value, headers)
         except Unreadable as refusal:
             inbound.unreadable[row] = refusal.with_traceback(None)
             return
         inbound.ids[row] = b"" if fields.id is None else msgspec.json.encode(fields.id)
         inbound.longest = max(inbound.longest, len(inbound.documents[row]))
         inbound.texts[row] = fields.text
-        if inbound.senders is not None:
-            inbound.senders[row] = fields.sender
+        for column, names in inbound.names.items():
+            names[row] = getattr(fields, _NAMES[column])
+        if piece := fields.piece:
+            inbound.pieces[row] = piece
+        if fields.undecoded:
+            inbound.undecoded.add(row)
+
+
+def _take(column: list[Any], rows: list[int]) -> list[Any]:
+    return list(map(column.__getitem__, rows))
+
+
+def _as_names(column: list[Any]) -> list[str | None]:
+    return list(map(as_name, column)) if int in set(map(type, column)) else column
 
 
 class _Filler:
     """Stands in for a record that did not parse, whatever the path to its fields."""
 
-    id, sender, text = _ABSENT, None, ""
+    id, text = _ABSENT, ""
+    sender = account = recipient = None
 
     def __getattr__(self, _: str) -> "_Filler":
         return self
@@ -145,7 +209,7 @@ def _lengths(column: Sequence[Sized]) -> NDArray[np.int64]:
     return np.fromiter(map(len, column), np.int64, len(column))
 
 
-def _are_separate(paths: Paths) -> bool:
+def _are_separate(paths: Collection[str]) -> bool:
     """Whether no path leads to, or through, another's field; and none indexes a list."""
     ended = [path + "." for path in paths]
     overlap = sum(one.startswith(other) for one in ended for other in ended) > len(ended)
@@ -156,7 +220,7 @@ def _attribute(name: str) -> str:
     return "in_" + name.encode().hex()
 
 
-def _shape(paths: dict[str, str]) -> type[msgspec.Struct]:
+def _shape(paths: Mapping[str, str]) -> type[msgspec.Struct]:
     """A struct that holds only the wanted fields, each named for its role, nested as the paths say."""
     fields: list[Any] = []
     nested: dict[str, dict[str, str]] = {}
@@ -167,5 +231,8 @@ def _shape(paths: dict[str, str]) -> type[msgspec.Struct]:
         else:
             kind, default = _LEAVES[role]
             fields.append((role, kind, msgspec.field(default=default, name=name)))
-    fields += [(_attribute(name), _shape(inner), msgspec.field(name=name)) for name, inner in nested.items()]
+    for name, inner in nested.items():
+        shape = _shape(inner)
+        absent = msgspec.NODEFAULT if "text" in inner else shape
+        fields.append((_attribute(name), shape, msgspec.field(default_factory=absent, name=name)))  # type: ignore[arg-type]
     return msgspec.defstruct("Message", fields, kw_only=True, gc=False)

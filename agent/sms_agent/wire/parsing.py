@@ -10,6 +10,7 @@ import msgspec
 from sms_agent.errors import SmsFilterError
 
 MAX_NESTING = 64
+SCHEMA_HEADER = "__value_schema_id"  # where Schema Registry's newer framing names the schema
 
 _BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 _REGISTRY_FRAME = 5  # a zero byte, then the schema's id
@@ -31,6 +32,10 @@ class Unreadable(SmsFilterError):
         super().__init__(detail)
         self.cause = cause
         self.fields = fields
+
+
+class Stalled(SmsFilterError):
+    """A record cannot be read for now, through no fault of its own."""
 
 
 def decode_json(document: bytes, max_nesting: int = MAX_NESTING + 1) -> Any:
@@ -78,6 +83,25 @@ def form_fields(value: bytes) -> dict[str, bytes] | None:
         return {name.encode("latin-1").decode(): content.encode("latin-1") for name, content in pairs}
     except ValueError:
         raise Unreadable("encoding", f"not a form in UTF-8 of at most {_MOST_FORM_FIELDS} fields") from None
+
+
+def form_document(form: dict[str, bytes]) -> bytes:
+    try:
+        return msgspec.json.encode({name: content.decode() for name, content in form.items()})
+    except UnicodeDecodeError:
+        raise Unreadable("encoding", "a field of the form is not UTF-8") from None
+
+
+def at(message: Any, path: str) -> Any:
+    """What is at a dotted path, or None."""
+    for step in path.split("."):
+        if isinstance(message, dict):
+            message = message.get(step)
+        elif isinstance(message, list) and step.isdecimal() and int(step) < len(message):
+            message = message[int(step)]
+        else:
+            return None
+    return message
 
 
 def field_names(message: object, prefix: str = "") -> Iterator[str]:

@@ -8,12 +8,13 @@ from hypothesis import strategies as st
 
 from sms_agent.settings import Layout
 from sms_agent.wire.decoding import BatchDecoder
-from sms_agent.wire.formats import Format, Unreadable
+from sms_agent.wire.formats import Format
+from sms_agent.wire.parsing import Unreadable
 from tests.agent.wire.test_formats import READABLE, UNREADABLE
 
 CASES = [*READABLE.values(), *UNREADABLE.values()]
 LEAVES = st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters(), max_size=8)
-NAMES = st.sampled_from(["id", "sender", "text", "data", "x"])
+NAMES = st.sampled_from(["id", "sender", "text", "data", "x", "account", "recipient", "part"])
 DOCUMENTS = st.dictionaries(
     NAMES, st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=4)
 ).map(lambda message: json.dumps({"text": "hi"} | message).encode())
@@ -28,7 +29,7 @@ VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | DAMAGED, min_
 
 def assert_agrees(layout, values):
     format = Format(layout)
-    inbound = BatchDecoder(format).read(values, with_senders=True)
+    inbound = BatchDecoder(format).read(values, needs=("senders", "accounts", "recipients"))
     assert inbound.null == [row for row, value in enumerate(values) if value is None]
     for row in set(range(len(values))) - set(inbound.null):
         try:
@@ -39,7 +40,11 @@ def assert_agrees(layout, values):
             assert inbound.unreadable[row].cause == expected
         else:
             identity = json.loads(bytes(inbound.ids[row]) or b"null")
-            assert (inbound.documents[row], (identity, inbound.senders[row], inbound.texts[row])) == expected
+            sender, *others = (names[row] for names in inbound.names.values())
+            document, fields = expected
+            assert inbound.documents[row] == document
+            assert (identity, sender, inbound.texts[row], *others) == fields[:5]
+            assert (inbound.pieces.get(row), row in inbound.undecoded) == (fields.piece, fields.undecoded)
 
 
 @pytest.mark.parametrize("layout", dict.fromkeys(case[0] for case in CASES))
@@ -47,6 +52,11 @@ def test_every_known_case_in_one_batch(layout):
     assert_agrees(layout, [None, *(case[1] for case in CASES)])
 
 
-@given(VALUES, st.sampled_from([Layout(), Layout(text_field="data.text", id_field="data.id")]))
+@given(
+    VALUES,
+    st.sampled_from(
+        [Layout(), Layout(text_field="data.text", id_field="data.id"), Layout(account_field="x.account")]
+    ),
+)
 def test_any_records(values, layout):
     assert_agrees(layout, values)

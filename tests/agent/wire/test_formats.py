@@ -6,8 +6,8 @@ import pytest
 from sms_agent.options import SettingsError
 from sms_agent.settings import Layout
 from sms_agent.text import MAX_TEXT_LENGTH
-from sms_agent.wire.formats import Format, Unreadable
-from sms_agent.wire.parsing import MAX_NESTING
+from sms_agent.wire.formats import Format
+from sms_agent.wire.parsing import MAX_NESTING, Unreadable
 
 REGISTRY = b"\0\0\0\0\x07"
 UCS2 = "你好".encode("utf-16-be").hex()
@@ -57,6 +57,19 @@ READABLE = {
         as_json(id="EZ1", data={"messageSid": "SM1", "from": "+1", "body": "hi"}),
         ("SM1", "+1", "hi"),
     ),
+    "twilio picture": (Layout("twilio"), b"MessageSid=MM1&From=%2B1&NumMedia=1", ("MM1", "+1", "")),
+    "twilio picture event": (
+        Layout("twilio"),
+        as_json(data={"messageSid": "MM1", "numMedia": 2}),
+        ("MM1", None, ""),
+    ),
+    "bytes in JSON": (Layout(), as_json(binary=UCS2, coding=8), (None, None, "你好")),
+    "a part": (Layout(), as_json(text="hi", part={"ref": 1, "number": 1, "of": 2}), (None, None, "hi")),
+    "another kind of part": (
+        Layout(),
+        as_json(text="hi", part="wheel", account=5, recipient=[]),
+        (None, None, "hi"),
+    ),
     "jasmin": (
         Layout("jasmin"),
         as_json(id="j", content="hi", coding=0, **{"from": "33"}),
@@ -77,6 +90,7 @@ READABLE = {
 }
 UNREADABLE = {
     "latin-1 form": (Layout("twilio"), b"Body=caf%E9", "encoding"),
+    "twilio status": (Layout("twilio"), b"MessageSid=SM1&MessageStatus=sent&NumMedia=0", "no_text"),
     "empty": (Layout(), b"", "not_json"),
     "raw text": (Layout(), b"hello", "not_json"),
     "two objects": (Layout(), b'{"text":"a"},{"text":"b"}', "not_json"),
@@ -97,13 +111,18 @@ UNREADABLE = {
 @pytest.mark.parametrize(("layout", "value", "fields"), READABLE.values(), ids=READABLE)
 def test_fields_are_found(layout, value, fields):
     document, found = Format(layout).read(value)
-    assert found == fields
+    assert found[:3] == fields
     assert isinstance(json.loads(document), dict)
 
 
 def test_a_jasmin_form_is_passed_on_in_its_own_coding():
     document, _ = Format(Layout("jasmin")).read(b"content=Caf%E9+1&coding=3&from=Z%C3%BC")
-    assert json.loads(document) == {"content": "Café 1", "coding": "3", "from": "Zü"}
+    assert json.loads(document) == {
+        "content": "Café 1",
+        "coding": "3",
+        "from": "Zü",
+        "binary": "436166e92031",
+    }
 
 
 @pytest.mark.parametrize(("layout", "value", "cause"), UNREADABLE.values(), ids=UNREADABLE)
@@ -124,15 +143,33 @@ def test_the_fields_that_were_seen_are_named_but_never_a_number_or_a_sentence():
     assert refusal.value.fields == ("sms.body", "to.0")
 
 
+def test_account_recipient_and_part_are_found_and_written_where_the_options_say():
+    format = Format(Layout(account_field="meta.user", recipient_field="to", part_field="meta.sar"))
+    record = format.write(
+        {"text": "hi", "account": 7, "recipient": "+1", "part": {"ref": 9, "number": "2", "of": 3}}
+    )
+    assert json.loads(record)["meta"]["user"] == 7
+    assert format.read(record)[1][3:6] == ("7", "+1", ("9", 2, 3))
+
+
+@pytest.mark.parametrize(
+    ("number", "of", "length"), [(0, 2, 1), (3, 2, 1), (1, 1, 1), (1, 256, 1), (1, 255, 200)]
+)
+def test_a_part_that_no_sms_could_have_is_a_message_by_itself(number, of, length):
+    record = as_json(text="a" * length, part={"ref": 1, "number": number, "of": of})
+    assert Format(Layout()).read(record)[1].part is None
+
+
 @pytest.mark.parametrize(
     "layout",
     [
-        Layout(encoding="latin-1"),
-        Layout("text", encoding="rot13"),
-        Layout("text", text_field="body"),
-        Layout(text_field="a..b"),
+        {"encoding": "latin-1"},
+        {"format": "text", "encoding": "rot13"},
+        {"format": "text", "text_field": "body"},
+        {"text_field": "a..b"},
+        {"format": "avro"},
     ],
 )
 def test_a_layout_that_makes_no_sense_is_refused(layout):
     with pytest.raises(SettingsError):
-        Format(layout)
+        Format(Layout(**layout))

@@ -3,8 +3,9 @@ import json
 import pytest
 
 from sms_agent.settings import Layout
-from sms_agent.wire.formats import Format, Unreadable
+from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import decode_label, encode_label
+from sms_agent.wire.parsing import Unreadable
 
 PLAIN = Format(Layout())
 

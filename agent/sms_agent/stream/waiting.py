@@ -1,0 +1,178 @@
+"""Holds parts back until their message is whole, and with them the later records of the same key.
+
+What waits is not committed. A partition's offset stays at the oldest record that is still needed, and a
+bookmark in the same commit says which later ones are decided. Whoever takes the partition over reads from
+that offset, and so has the same records waiting.
+"""
+
+import time
+from collections import Counter, deque
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from sms_agent.bus import Batch, Offsets, Partition, Record
+from sms_agent.parts import Gathering, Joiner, Piece, Whole
+from sms_agent.stream import bookmarks
+from sms_agent.stream.bookmarks import Bookmark
+from sms_agent.stream.column_batch import ColumnBatch
+from sms_agent.stream.dead_letters import record_size
+
+MOST_BYTES = 32 << 20
+
+
+class _Held(NamedTuple):
+    record: Record
+    piece: Piece | None
+    gathering: Gathering | None
+    needed_from: int  # the offset of its message's first part in this partition
+
+    @property
+    def is_ready(self) -> bool:
+        return self.gathering is None or self.gathering.whole is not None
+
+    @property
+    def size(self) -> int:
+        return 3 * record_size(self.record.key, self.record.value, self.record.headers)  # as objects
+
+
+@dataclass
+class _Lane:
+    """What waits in one partition."""
+
+    read: int = 0
+    queues: dict[bytes | int, deque[_Held]] = field(default_factory=dict)  # by key, or by offset without one
+    resuming: Bookmark | None = None  # until all that it speaks of has been read again
+
+    @property
+    def bookmark(self) -> Bookmark:
+        return Bookmark(self.read, [queue[0].record.offset for queue in self.queues.values()])
+
+
+class Released(NamedTuple):
+    """The records to decide now, and what to commit with their decisions."""
+
+    batch: Batch
+    wholes: dict[int, Whole]  # by row
+    positions: Offsets
+    bookmarks: dict[Partition, Bookmark]
+    miskeyed: int = 0
+
+
+class WaitingRoom:
+    def __init__(self, patience: float) -> None:
+        self._patience = patience
+        self._joiner = Joiner()
+        self._lanes: dict[Partition, _Lane] = {}
+        self._sizes: Counter[Partition] = Counter()
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self._lanes or self._joiner)
+
+    def follow(self, assignment: Collection[Partition] | None, acquired: Mapping[Partition, str]) -> None:
+        """`acquired` has the note of each partition that is being read afresh from its last commit."""
+        for partition in {*(self._lanes.keys() - (assignment or ())), *acquired}:
+            self._lanes.pop(partition, None)
+            del self._sizes[partition]
+        for partition, note in acquired.items():
+            if bookmark := Bookmark.found_in(note):
+                self._lanes[partition] = _Lane(resuming=bookmark)
+
+    def exchange(self, batch: Batch, pieces: Mapping[int, Piece]) -> Released:
+        """Take in a poll's records. If the commit of what comes out fails, the partitions must be acquired again."""
+        now = time.monotonic()
+        passing, miskeyed = self._admit(batch, pieces, now)
+        for partition, lane in self._lanes.items():
+            lane.read = batch.positions.get(partition, lane.read)
+            if lane.resuming and lane.read >= lane.resuming.read:
+                lane.resuming = None
+        self._joiner.close_older(now - self._patience, now)
+        lanes = {p: lane for p, lane in self._lanes.items() if not lane.resuming}
+        ready, moved = self._take_ready(lanes)
+        moved |= lanes.keys() & batch.positions.keys()
+        while self._joiner and self._is_overfull([lanes[partition] for partition in moved]):
+            self._joiner.close_oldest(len(self._joiner) // 4 + 1, now)
+            more, also_moved = self._take_ready(lanes)
+            ready, moved = ready + more, moved | also_moved
+
+        positions = {p: offset for p, offset in batch.positions.items() if p not in self._lanes}
+        marks = {}
+        for partition in moved:
+            lane = lanes[partition]
+            needed = (held.needed_from for queue in lane.queues.values() for held in queue)
+            positions[partition] = min(needed, default=lane.read)
+            if lane.queues:
+                marks[partition] = lane.bookmark
+            else:
+                del self._lanes[partition]
+        wholes = {
+            row: held.gathering.whole_of(held.piece)
+            for row, held in enumerate(ready, len(passing))
+            if held.gathering and held.piece
+        }
+        # A record passes only if none of its key waits, so it is older than any that is ready.
+        out = ColumnBatch.of([held.record for held in ready], passing) if ready else passing
+        return Released(out, wholes, positions, marks, miskeyed)
+
+    def _admit(self, batch: Batch, pieces: Mapping[int, Piece], now: float) -> tuple[Batch, int]:
+        """Queue the records that cannot pass, and return the others."""
+        passes, miskeyed = np.ones(len(batch), bool), 0
+        for row in self._doubtful(batch, pieces):
+            record, piece = batch[row], pieces.get(row)
+            partition = Partition(record.topic, record.partition)
+            lane = self._lanes.setdefault(partition, _Lane()) if piece else self._lanes.get(partition)
+            if lane is None:
+                continue
+            gathering, needed_from = None, record.offset
+            if piece:
+                gathering = self._joiner.add(piece, now)
+                needed_from = min(
+                    needed_from, gathering.marks.setdefault((partition, record.key), needed_from)
+                )
+                miskeyed += record.key is None or len(gathering.marks) > 1
+            key = record.offset if record.key is None else record.key
+            earlier = lane.resuming if lane.resuming and record.offset < lane.resuming.read else None
+            # While a lane resumes it commits nothing, so nothing in it may be decided either.
+            waits = record.offset in earlier.waiting if earlier else bool(piece or lane.resuming)
+            if waits or key in lane.queues:
+                held = _Held(record, piece, gathering, needed_from)
+                lane.queues.setdefault(key, deque()).append(held)
+                self._sizes[partition] += held.size
+            elif not earlier:
+                continue
+            passes[row] = False
+        return batch if passes.all() else batch.take(np.flatnonzero(passes).tolist()), miskeyed
+
+    def _doubtful(self, batch: Batch, pieces: Mapping[int, Piece]) -> Collection[int]:
+        """The rows that may have to wait, found with no Python code for each of the others."""
+        if any(lane.resuming for lane in self._lanes.values()):
+            return range(len(batch))
+        keys = batch.keys()
+        blocked = {keys[row] for row in pieces}.union(*(lane.queues for lane in self._lanes.values())) - {
+            None
+        }
+        return sorted({*pieces, *compress(range(len(keys)), map(blocked.__contains__, keys))})
+
+    def _take_ready(self, lanes: Mapping[Partition, _Lane]) -> tuple[list[_Held], set[Partition]]:
+        ready: list[_Held] = []
+        moved = set()
+        for partition, lane in lanes.items():
+            taken = []
+            for key, queue in list(lane.queues.items()):
+                while queue and queue[0].is_ready:
+                    taken.append(queue.popleft())
+                if not queue:
+                    del lane.queues[key]
+            if taken:
+                moved.add(partition)
+                self._sizes[partition] -= sum(held.size for held in taken)
+                ready += sorted(taken, key=lambda held: held.record.offset)
+        return ready, moved
+
+    def _is_overfull(self, lanes: list[_Lane]) -> bool:
+        marks = (str(lane.bookmark) for lane in lanes)
+        return self._sizes.total() > MOST_BYTES or any(len(mark) > bookmarks.LONGEST for mark in marks)
