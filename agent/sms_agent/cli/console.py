@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from sms_agent.options import SettingsError, option
+from sms_agent.options import SettingsError, option, secret
 from sms_agent.settings import Connection, Layout, Scoring, Topics
 
 log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ def run(options: Options) -> int:
     from sms_agent.console.feeds import Feeds
     from sms_agent.console.server import listen, serving
 
-    token = _token(options)
+    token = secret(options.token, options.token_file)
     with contextlib.suppress(KeyboardInterrupt), listen(options.host, options.port, token) as listener:
         feeds = Feeds(options.connection, options.topics, options.layout, options.scoring)
         # A wrong password ends it here. A broker that is away is for the page to report.
@@ -56,12 +56,3 @@ def run(options: Options) -> int:
             while True:
                 time.sleep(3600)
     return 0
-
-
-def _token(options: Options) -> str | None:
-    if options.token_file is None:
-        return options.token
-    try:
-        return options.token_file.read_text(encoding="utf-8-sig", errors="replace").strip()
-    except OSError as error:
-        raise SettingsError(f"cannot read the token in {options.token_file}: {error.strerror}") from None

@@ -177,7 +177,7 @@ class Judge:
                 outcome.skipped += 1
                 continue
             try:
-                text, label, verdict = decode_label(value, self._format)
+                text, label, *_, verdict = decode_label(value, self._format)
             except Unreadable as refusal:
                 outcome.refused.append((batch[row], refusal.with_traceback(None)))
             else:

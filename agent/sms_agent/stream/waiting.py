@@ -7,7 +7,7 @@ that offset, and so has the same records waiting.
 
 import time
 from collections import Counter, deque
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sms_agent.bus import Batch, Offsets, Partition, Record
+from sms_agent.bus.port import Committed
 from sms_agent.parts import Gathering, Joiner, Piece, Whole
 from sms_agent.stream import bookmarks
 from sms_agent.stream.bookmarks import Bookmark
@@ -63,8 +64,8 @@ class Released(NamedTuple):
 
 
 class WaitingRoom:
-    def __init__(self, patience: float) -> None:
-        self._patience = patience
+    def __init__(self, patience: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._patience, self._clock = patience, clock
         self._joiner = Joiner()
         self._lanes: dict[Partition, _Lane] = {}
         self._sizes: Counter[Partition] = Counter()
@@ -73,18 +74,23 @@ class WaitingRoom:
     def is_empty(self) -> bool:
         return not (self._lanes or self._joiner)
 
-    def follow(self, assignment: Collection[Partition] | None, acquired: Mapping[Partition, str]) -> None:
-        """`acquired` has the note of each partition that is being read afresh from its last commit."""
+    def follow(
+        self, assignment: Collection[Partition] | None, acquired: Mapping[Partition, Committed]
+    ) -> None:
+        """`acquired` has the partitions that are being read afresh, and the commit that each starts from."""
         for partition in {*(self._lanes.keys() - (assignment or ())), *acquired}:
             self._lanes.pop(partition, None)
             del self._sizes[partition]
-        for partition, note in acquired.items():
-            if bookmark := Bookmark.found_in(note):
+        for partition, start in acquired.items():
+            # If a waiting record has expired, its key is unknown. Better to repeat some than to lose any.
+            if (bookmark := Bookmark.found_in(start.note)) and start.offset <= min(
+                bookmark.waiting, default=-1
+            ):
                 self._lanes[partition] = _Lane(resuming=bookmark)
 
     def exchange(self, batch: Batch, pieces: Mapping[int, Piece]) -> Released:
         """Take in a poll's records. If the commit of what comes out fails, the partitions must be acquired again."""
-        now = time.monotonic()
+        now = self._clock()
         passing, miskeyed = self._admit(batch, pieces, now)
         for partition, lane in self._lanes.items():
             lane.read = batch.positions.get(partition, lane.read)

@@ -2,30 +2,59 @@
 
 from typing import TYPE_CHECKING, Literal, NamedTuple, get_args
 
+import mmh3
 import msgspec
 
 from sms_agent.bus import Batch
-from sms_agent.wire.formats import Format, checked_length
+from sms_agent.wire.formats import Format, as_name, checked_length
 from sms_agent.wire.parsing import Unreadable, decode_json, unframed
 
 if TYPE_CHECKING:
     from sms_agent.model import Label
 
 Kind = Literal["ham", "spam", "forget"]
+Source = Literal["staff", "subscriber"]
 
+LONGEST_NAME = 256
 _LABELS: dict[str, Kind] = {kind: kind for kind in get_args(Kind)}
+_SOURCES: dict[str, Source] = {source: source for source in get_args(Source)}
+
+
+class Revert(msgspec.Struct, frozen=True):
+    """On a label that `labels revert` wrote: whose labels it took back, from when, and who asked."""
+
+    by: str
+    since: int = 0  # in milliseconds
+    asked_by: str | None = None
 
 
 class Feedback(NamedTuple):
     text: str
     label: Kind
-    verdict: str | None  # what the agent had decided, if the record is a decision with a label added
+    by: str | None = None
+    source: Source = "staff"
+    account: str | None = None
+    reverts: Revert | None = None
+    verdict: str | None = None  # what the agent had decided, if the record is a decision with a label added
 
 
-def encode_label(text: str, label: str) -> bytes:
+def encode_label(
+    text: str,
+    label: str,
+    by: str | None = None,
+    source: str = "staff",
+    account: str | None = None,
+    reverts: Revert | None = None,
+) -> bytes:
     """Half an emoji becomes U+FFFD, as it does when an inbound message is read."""
     whole = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    return msgspec.json.encode({"text": whole, "label": label})
+    more = {"by": by, "source": source != "staff" and source, "account": account, "reverts": reverts}
+    return msgspec.json.encode({"text": whole, "label": label} | {name: v for name, v in more.items() if v})
+
+
+def label_key(text: str) -> bytes:
+    """Keeps the labels of one text in one partition, and so in order."""
+    return mmh3.hash_bytes(text.strip().encode(errors="replace")).hex().encode()
 
 
 def decode_label(value: bytes, format: Format) -> Feedback:
@@ -35,13 +64,40 @@ def decode_label(value: bytes, format: Format) -> Feedback:
         label = _LABELS.get(str(record.get("label")).lower()) if isinstance(record, dict) else None
         if label is None:
             raise Unreadable("bad_label", 'label must be "ham", "spam" or "forget"')
+        # A slip must not give a subscriber the weight of staff.
+        source = _SOURCES.get(str(record.get("source") or "staff").lower())
+        if source is None:
+            raise Unreadable("bad_label", 'source must be "staff" or "subscriber"')
         text = record.get("text")
         if not isinstance(text, str):
             text = format.fields(record.get("message")).text
         verdict = record.get("verdict")
-        return Feedback(checked_length(text), label, verdict if verdict in ("ham", "spam") else None)
+        return Feedback(
+            checked_length(text),
+            label,
+            _name("by", record.get("by")),
+            source,
+            _name("account", record.get("account")),
+            _revert(record["reverts"]) if "reverts" in record else None,
+            verdict if verdict in ("ham", "spam") else None,
+        )
     except Unreadable as refusal:
         raise Unreadable("bad_label", str(refusal)) from None
+
+
+def _name(field: str, given: object) -> str | None:
+    if given is None:
+        return None
+    if (name := as_name(given)) is None or len(name) > LONGEST_NAME:
+        raise Unreadable("bad_label", f"{field} must be a string of up to {LONGEST_NAME} characters")
+    return name or None
+
+
+def _revert(given: object) -> Revert | None:
+    try:
+        return msgspec.convert(given, Revert)
+    except msgspec.ValidationError:
+        return None
 
 
 def labels_in(batch: Batch, format: Format) -> "list[Label]":
@@ -52,7 +108,7 @@ def labels_in(batch: Batch, format: Format) -> "list[Label]":
     columns = batch.values(), batch.timestamps(), batch.partitions(), batch.offsets()
     for value, timestamp, partition, offset in zip(*columns, strict=True):
         try:
-            text, label, _ = decode_label(value or b"", format)
+            text, label, *_ = decode_label(value or b"", format)
         except Unreadable:
             continue
         labels.append(Label(text, label, timestamp, partition, offset))

@@ -6,15 +6,7 @@ import pytest
 from sms_agent.files import byte_stream
 from sms_agent.settings import Layout
 from sms_agent.wire.formats import Format
-from tests.agents import AgentProcess, command_line, decisions, read
-
-
-@pytest.fixture
-def agent_command(shell, connection, topics):
-    def agent_command(command, *arguments, stdin=""):
-        return shell("sms-agent", *command_line(command, connection, topics, *arguments), stdin=stdin)
-
-    return agent_command
+from tests.agents import AgentProcess, decisions, read
 
 
 def values(client, topic):
@@ -30,6 +22,15 @@ def test_send_writes_arguments_and_files_keyed_by_sender(agent_command, client, 
     expected = [{"text": "a hello"}, {"id": "7", "sender": "Bank", "text": "b code 1234"}]
     assert values(client, topics.inbound[0]) == expected
     assert {record.key for record in read(client, topics.inbound[0])} == {None, b"Bank"}
+
+
+def test_send_carries_the_account_and_the_recipient(agent_command, client, topics):
+    Path("a.csv").write_text("to,account,text\n+15550100,acme,a\n+15550101,,b\n")
+    assert agent_command("send", "--input", "a.csv", "--account", "other").json["sent"] == 2
+    assert values(client, topics.inbound[0]) == [
+        {"account": "acme", "recipient": "+15550100", "text": "a"},
+        {"account": "other", "recipient": "+15550101", "text": "b"},
+    ]
 
 
 def test_standard_input_is_sent_even_beside_a_file_named_dash(agent_command, client, topics):
