@@ -138,6 +138,15 @@ class Metrics:
             ["topic", "partition"],
             registry,
         )
+        self.inbound_expired = counter(
+            "inbound_expired_offsets", "Inbound offsets that were deleted before any agent read them."
+        )
+        self.hazards = GaugeTable(
+            "sms_hazard",
+            "1 for each thing in the cluster that is lost or at risk.",
+            ["kind", "topic"],
+            registry,
+        )
         self.ready = gauge("ready", "1 while /readyz passes.")
 
         self.labels = counter(

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 
 DEFAULT_PARTITIONS = 6
 DEFAULT_METRICS_PORT = 9464
+LARGEST_RECORD = 64 << 20
 
 _TOPIC_NAME = re.compile(r"[A-Za-z0-9._-]{1,249}")
+_TOKEN_URL = re.compile(r"(https://[^@/\s]+|http://(localhost|127\.0\.0\.1|\[::1\])(:\d+)?)(/\S*)?")
 
 
 @dataclass(frozen=True)
@@ -35,12 +37,21 @@ class Connection:
     ssl_key_password_file: Path | None = option(
         None, "holds the key's password; or set SMS_AGENT_SSL_KEY_PASSWORD", "FILE"
     )
-    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"] = option("PLAIN", "how to log in")
-    sasl_username: str | None = option(None, "the user to log in as", "NAME")
-    sasl_password: str | None = option(None, "the user's password", secret=True)
+    sasl_mechanism: Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER", "AWS_MSK_IAM"] = option(
+        "PLAIN", "how to log in"
+    )
+    sasl_username: str | None = option(None, "the user to log in as; with OAUTHBEARER, the client id", "NAME")
+    sasl_password: str | None = option(None, "the user's password, or the client secret", secret=True)
     sasl_password_file: Path | None = option(
         None, "holds the user's password; or set SMS_AGENT_SASL_PASSWORD", "FILE"
     )
+    oauth_token_url: str | None = option(None, "where OAUTHBEARER gets its tokens", "URL")
+    oauth_scope: str | None = option(None, "the scope to ask for", "SCOPE")
+    oauth_extension: tuple[str, ...] = option(
+        (), "a SASL extension, such as logicalCluster; can be repeated", "NAME=VALUE", separator=","
+    )
+    oauth_ca_file: Path | None = option(None, "CA certificates to trust for the token URL", "PEM")
+    aws_region: str | None = option(None, "the cluster's region, for AWS_MSK_IAM", "REGION")
     client_property: tuple[str, ...] = option(
         (),
         "any other property of the client, for all roles or with the prefix 'consumer.' or 'producer.'; "
@@ -52,6 +63,16 @@ class Connection:
     def __post_init__(self) -> None:
         if re.search(r"(?i)https?://", self.bootstrap_servers):
             raise SettingsError("--bootstrap-servers takes HOST:PORT, with no http:// before it")
+        if (self.sasl_mechanism == "AWS_MSK_IAM") != bool(self.aws_region):
+            raise SettingsError("--sasl-mechanism AWS_MSK_IAM and --aws-region go together")
+        if (self.sasl_mechanism == "OAUTHBEARER") != bool(self.oauth_token_url):
+            raise SettingsError("--sasl-mechanism OAUTHBEARER and --oauth-token-url go together")
+        if self.oauth_token_url and not self.sasl_username:
+            raise SettingsError("OAUTHBEARER needs the client id, as --sasl-username")
+        if self.oauth_token_url and not _TOKEN_URL.fullmatch(self.oauth_token_url):
+            raise SettingsError("--oauth-token-url takes https:// and a host; http:// is for localhost only")
+        if not all(re.fullmatch(r"[A-Za-z]+=[ -~]+", extension) for extension in self.oauth_extension):
+            raise SettingsError("--oauth-extension takes NAME=VALUE, with only letters in the name")
 
 
 @dataclass(frozen=True)
@@ -66,16 +87,17 @@ class Topics:
     review_topic: str | None = option(None, "copies of unsure messages", "NAME")
     dead_letter_topic: str | None = option(None, "records that cannot be read", "NAME")
     feedback_topic: str | None = option(None, "labels to learn from", "NAME")
+    traffic_topic: str | None = option(None, "where agents share counts of what they see", "NAME")
     checked_topic: str | None = option(None, "decisions that 'serve' gave, for the record only", "NAME")
 
     def __post_init__(self) -> None:
-        names = (*self.all, self.checked)
+        names = (*self.all, self.traffic, self.checked)
         for name in names:
             if not _TOPIC_NAME.fullmatch(name) or name in (".", ".."):
                 raise SettingsError(
                     f"{name!r} is not a topic name: use up to 249 letters, digits, '.', '_' and '-'"
                 )
-        for name in self.all:
+        for name in names:
             if names.count(name) > 1:
                 fed_back = name in self.outputs and name in (*self.inbound, self.feedback)
                 harm = "the agent would read its own output" if fed_back else "their records would be mixed"
@@ -104,6 +126,11 @@ class Topics:
     @property
     def feedback(self) -> str:
         return self.feedback_topic or f"{self.topic_prefix}.feedback"
+
+    @property
+    def traffic(self) -> str:
+        """Agents can run without it, so it is not among `all`."""
+        return self.traffic_topic or f"{self.topic_prefix}.traffic"
 
     @property
     def checked(self) -> str:
@@ -232,7 +259,10 @@ class Delivery:
         4.0, "how long a batch may take to commit before it is tried again", "SECONDS", within=(1, 900)
     )
     max_record_bytes: int | None = option(
-        None, "the largest record to write (default: what the topics allow)", "N", within=(4096, 64 << 20)
+        None,
+        "the largest record to write (default: what the topics allow)",
+        "N",
+        within=(4096, LARGEST_RECORD),
     )
 
     def __post_init__(self) -> None:
