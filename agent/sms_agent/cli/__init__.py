@@ -23,6 +23,7 @@ from sms_agent.settings import Logging
 
 COMMANDS = {
     "run": "filter a Kafka topic, learning from feedback",
+    "serve": "judge messages over HTTP, while the sender waits",
     "demo": "watch the filter work, on a broker of its own",
     "classify": "judge messages from arguments, files or standard input",
     "explain": "show the pieces of a message that decided its verdict",

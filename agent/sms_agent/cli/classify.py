@@ -1,15 +1,14 @@
-"""Judge messages with a model file or the starter, with no Kafka. An unsure message is delivered, so in JSON
-its verdict is ham."""
+"""Judge messages with a model file or the starter; only --live needs Kafka. An unsure message is delivered, so in
+JSON its verdict is ham."""
 
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from sms_agent.cli.judging import Scores, judged
+from sms_agent.cli.judging import ModelOptions, Scores, judged
 from sms_agent.cli.messages import ARGUMENTS, MessageOptions
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
 from sms_agent.logs import printable
-from sms_agent.settings import Scoring
 
 if TYPE_CHECKING:
     from sms_agent.files import Chunk
@@ -20,14 +19,14 @@ HEADER = "verdict  p(spam)  reason  message"
 @dataclass(frozen=True, kw_only=True)
 class Options:
     messages: MessageOptions
-    scoring: Scoring
+    judging: ModelOptions
     printing: Output
 
 
 def run(options: Options) -> int:
     feed = options.messages.open()
     is_table, several_files = options.printing.is_table, len(options.messages.input) > 1
-    for number, (chunk, scores) in enumerate(judged(feed, options.scoring)):
+    for number, (chunk, scores) in enumerate(judged(feed, options.judging)):
         if is_table:
             write_lines([HEADER] * (number == 0) + _rows(chunk, scores))
         else:
@@ -59,6 +58,7 @@ def _records(chunk: "Chunk", scores: Scores, with_file: bool) -> list[Any]:
         "unsure": scores.unsure.tolist(),
         "reason": np.array(scores.reasons, object)[scores.reason_code].tolist(),
         "sender": chunk.senders,
+        "account": chunk.accounts,
         "text": chunk.texts,
     }
     present = {name: column for name, column in columns.items() if column is not None}
@@ -69,4 +69,4 @@ def _records(chunk: "Chunk", scores: Scores, with_file: bool) -> list[Any]:
 def _record_type(names: tuple[str, ...]) -> type:
     import msgspec
 
-    return msgspec.defstruct("Record", names, gc=False)
+    return msgspec.defstruct("Line", names, gc=False)

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from sms_agent.cli.console import require_extra
 from sms_agent.demo.signals import interrupt_on_signals
 from sms_agent.options import SettingsError, option
+from sms_agent.web.settings import require_extra
 
 
 @dataclass(frozen=True, kw_only=True)

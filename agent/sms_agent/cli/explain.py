@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
-from sms_agent.cli.judging import load
+from sms_agent.cli.judging import ModelOptions
 from sms_agent.cli.messages import MessageOptions
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
 from sms_agent.logs import printable
 from sms_agent.options import option
-from sms_agent.settings import Scoring
 
 if TYPE_CHECKING:
     from sms_agent.model import Explanation
@@ -25,13 +24,13 @@ DECIDERS = {
 class Options:
     top: int = option(10, "how many pieces to show", "N", within=(0, 100_000))
     messages: MessageOptions
-    scoring: Scoring
+    judging: ModelOptions
     printing: Output
 
 
 def run(options: Options) -> int:
     feed = options.messages.open()
-    model = load(options.scoring)
+    model = options.judging.load()
     for chunk in feed:
         senders = chunk.senders or [""] * len(chunk.texts)
         for text, sender in zip(chunk.texts, senders, strict=True):

@@ -1,21 +1,25 @@
-"""Scores a feed's chunks. A large file is scored in a second process while this one parses and prints."""
+"""Decides a feed's chunks. A large file is scored in a second process while this one parses and prints."""
 
 import logging
 import marshal
 import os
 import signal
 import sys
+import threading
+from collections import deque
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import chain
-from typing import TYPE_CHECKING, NamedTuple
+from dataclasses import dataclass
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from sms_agent.cli.messages import Feed
+from sms_agent.engine import Engine, Messages
 from sms_agent.errors import SmsFilterError
-from sms_agent.settings import Scoring
+from sms_agent.options import option
+from sms_agent.settings import Connection, Layout, Scoring, Topics
 
 if TYPE_CHECKING:
-    from multiprocessing.connection import Connection
+    from concurrent.futures import Future
 
     import numpy as np
     from numpy.typing import NDArray
@@ -24,6 +28,34 @@ if TYPE_CHECKING:
     from sms_agent.model import SpamFilter
 
 LARGE_BYTES = 8 << 20
+_CHUNKS_AHEAD = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class ModelOptions:
+    """The running agents' model."""
+
+    live: bool = option(False, "add the labels and the traffic in Kafka to the model, as the agents do")
+    scoring: Scoring
+    connection: Connection
+    topics: Topics
+    layout: Layout
+
+    def load(self) -> "SpamFilter":
+        model = self.scoring.load()
+        if self.live:
+            from sms_agent.bus import connect
+            from sms_agent.stream.snapshots import resume
+
+            with (
+                connect(self.connection) as client,
+                resume(client, self.topics, self.layout, model, None) as follower,
+            ):
+                follower.catch_up()
+            model = follower.model
+        if not model.trained:
+            logging.getLogger(__name__).warning("This model knows too little to block anything by itself")
+        return model
 
 
 class Scores(NamedTuple):
@@ -36,70 +68,59 @@ class Scores(NamedTuple):
     reasons: tuple[str, ...]
 
 
-def load(scoring: Scoring) -> "SpamFilter":
-    model = scoring.load()
-    if not model.trained:
-        logging.getLogger(__name__).warning("This model knows too little to block anything by itself")
-    return model
-
-
-def judged(feed: Feed, scoring: Scoring) -> Iterator[tuple["Chunk", Scores]]:
+def judged(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:
     is_large = (feed.reader.total_bytes or 0) >= LARGE_BYTES
     if is_large and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
-        return _judged_aside(feed, scoring)
-    model = load(scoring)
-    return ((chunk, _score(model, chunk.texts, chunk.senders)) for chunk in feed)
+        return _judged_aside(feed, options)
+    model = options.load()
+    return ((chunk, _score(model, _columns(chunk))) for chunk in feed)
 
 
-def _score(model: "SpamFilter", texts: list[str], senders: list[str] | None) -> Scores:
+def _columns(chunk: "Chunk") -> tuple[Any, ...]:
+    return chunk.texts, chunk.senders, chunk.accounts, chunk.recipients
+
+
+def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
     from sms_agent.model import REASONS
 
-    verdicts = model.classify(texts, senders)
+    verdicts = Engine(lambda: model).decide(Messages(*columns)).verdicts
     return Scores(verdicts.probability, verdicts.spam, verdicts.unsure, verdicts.reason_code, REASONS)
 
 
-def _judged_aside(feed: Feed, scoring: Scoring) -> Iterator[tuple["Chunk", Scores]]:
-    import multiprocessing
+def _judged_aside(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+    from multiprocessing import get_context
 
-    ours, theirs = multiprocessing.Pipe()
-    scorer = multiprocessing.get_context("fork").Process(
-        target=_serve, args=(theirs, ours, scoring), daemon=True
-    )
-    scorer.start()
-    theirs.close()
-
-    def exchange(chunk: "Chunk | None") -> Scores:
-        """Take the last chunk's scores before giving the next, so that the two never both wait to write."""
-        # Packed first, while the scorer is still at work. Unlike pickle, this version keeps no table of objects.
-        request = chunk and marshal.dumps((chunk.texts, chunk.senders), 2)
-        try:
-            answer: Scores | SmsFilterError = ours.recv()
-            if isinstance(answer, SmsFilterError):
-                raise answer
-            if request:
-                ours.send_bytes(request)
-        except (EOFError, OSError):
-            raise SmsFilterError("the scoring process died, so the output is not complete") from None
-        return answer
-
-    with ours:
-        scoring_now = None
-        for chunk in chain(feed, [None]):
-            scores = exchange(chunk)
-            if scoring_now is not None:
-                yield scoring_now, scores
-            scoring_now = chunk
+    waiting: deque[tuple[Chunk, Future[Scores]]] = deque()
+    try:
+        with ProcessPoolExecutor(1, get_context("fork"), _end_with_parent) as scorer:
+            for chunk in feed:
+                # Unlike pickle, this version of marshal keeps no table of the texts.
+                waiting.append(
+                    (chunk, scorer.submit(_score_aside, options, marshal.dumps(_columns(chunk), 2)))
+                )
+                if len(waiting) > _CHUNKS_AHEAD:
+                    oldest, scores = waiting.popleft()
+                    yield oldest, scores.result()
+            yield from ((chunk, scores.result()) for chunk, scores in waiting)
+    except BrokenProcessPool:
+        raise SmsFilterError("the scoring process died, so the output is not complete") from None
 
 
-def _serve(pipe: "Connection", other_end: "Connection", scoring: Scoring) -> None:
-    """Ends when the pipe closes, however the parent went. The first answer only says that the model loaded."""
-    other_end.close()
+_loaded = cache(ModelOptions.load)
+
+
+def _score_aside(options: ModelOptions, columns: bytes) -> Scores:
+    return _score(_loaded(options), marshal.loads(columns))
+
+
+def _end_with_parent() -> None:
+    from multiprocessing import parent_process
+
+    def watch() -> None:
+        if parent := parent_process():
+            parent.join()
+            os._exit(1)
+
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    with suppress(EOFError, OSError):
-        try:
-            model = load(scoring)
-            pipe.send(_score(model, [], None))
-            while True:
-                pipe.send(_score(model, *marshal.loads(pipe.recv_bytes())))
-        except SmsFilterError as error:
-            pipe.send(error)
+    threading.Thread(target=watch, daemon=True).start()

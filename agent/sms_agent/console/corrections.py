@@ -23,8 +23,9 @@ from sms_agent.console.feeds import RELEASE_HEADER, Feeds, releases_in
 from sms_agent.console.messages import parse_message
 from sms_agent.errors import SmsFilterError
 from sms_agent.wire.decisions import released
-from sms_agent.wire.labels import encode_label
+from sms_agent.wire.labels import encode_label, label_key
 
+AUTHOR = "console"  # reviewers share one token, so it cannot tell them apart
 _PATIENCE = 5.0
 _RELEASE_ATTEMPTS = 4
 
@@ -51,7 +52,7 @@ class Corrections(Closing):
         """Returns the label that the text had before."""
         with self._turn() as (client, writer):
             previous = self._feeds.caught_up_model().label_of(text)
-            writer.send(self._topics.feedback, encode_label(text, label))
+            writer.send(self._topics.feedback, encode_label(text, label, AUTHOR), label_key(text))
             writer.flush()
             if self._await_feedback(client) and (self._feeds.model.label_of(text) or "forget") != label:
                 raise CorrectionError(
@@ -94,7 +95,7 @@ class Corrections(Closing):
                 return False
             writer.send(self._topics.ham, released(record.value or b""), record.key, record.headers)
             mark = [(RELEASE_HEADER, fingerprint.encode())]
-            writer.send(self._topics.feedback, encode_label(text, "ham"), None, mark)
+            writer.send(self._topics.feedback, encode_label(text, "ham", AUTHOR), label_key(text), mark)
             writer.flush()
             return True
 

@@ -1,29 +1,28 @@
 """What the console knows, and the threads that keep it current from the topics."""
 
-import logging
 import threading
-import time
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, TopicReader, connect
+from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, TopicReader
+from sms_agent.console.messages import Message
 from sms_agent.console.recent import MOST_MESSAGES, Recent
 from sms_agent.console.review import ReviewQueue, Waiting
 from sms_agent.console.tail import Tail, fetching_little
-from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.model import SpamFilter
 from sms_agent.settings import Connection, Layout, Scoring, Topics
+from sms_agent.stream.background import Background
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import labels_in
 
-log = logging.getLogger(__name__)
-
 RELEASE_HEADER = "sms-released"
 _REVIEW_HISTORY = 100_000  # offsets read at the start
-_RETRY_SECONDS = 1.0
+_LOOK_AGAIN_SECONDS = 2.0
 
 
 def releases_in(batch: Batch) -> set[str]:
@@ -53,32 +52,27 @@ class Feeds:
         self.tails = {"review": Tail(topics.review, _REVIEW_HISTORY, self.format, self.queue.add)}
         for (verdict, window), topic in zip(self.recent.items(), (topics.ham, topics.spam), strict=True):
             self.tails[verdict] = Tail(topic, MOST_MESSAGES, self.format, window.add, window.count_unread)
+        self._checked = Tail(topics.checked, MOST_MESSAGES, self.format, self._add_checked)
         self.releases: set[str] = set()
         self.marks_read: Offsets = {}
         """How far the queue and `releases` have heard of the feedback topic."""
         self.labels_read: Offsets = {}
         """How far the model has."""
-        self._marks_ready, self._model_ready, self._stop = (threading.Event() for _ in range(3))
-        self._problems: dict[str, str] = {}
+        self._marks_ready, self._model_ready = threading.Event(), threading.Event()
+        self._background = Background()
+        self._stop, self._problems = self._background.stop, self._background.problems
 
     def __enter__(self) -> Self:
-        feeds: dict[str, Callable[[Client], None]] = {
-            "model": self._follow_model,
-            "marks": self._follow_marks,
-        }
-        feeds |= {name: partial(self._follow_tail, name) for name in self.tails}
-        self._threads = [
-            threading.Thread(target=self._keep, args=feed, daemon=True) for feed in feeds.items()
-        ]
-        for thread in self._threads:
-            thread.start()
+        start, little = self._background.start, fetching_little(self.connection)
+        start("model", self._follow_model, self.connection)
+        start("marks", self._follow_marks, self.connection)
+        start("checked", self._follow_checked, little)
+        for name, tail in self.tails.items():
+            start(name, partial(self._follow_tail, name, tail), little)
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stop.set()
-        deadline = time.monotonic() + 3
-        for thread in self._threads:
-            thread.join(max(0, deadline - time.monotonic()))
+        self._background.close()
 
     @property
     def ready(self) -> bool:
@@ -99,21 +93,23 @@ class Feeds:
             raise Interrupted("the console has not read all the labels yet")
         return self.model
 
-    def _keep(self, name: str, follow: Callable[[Client], None]) -> None:
-        connection = fetching_little(self.connection) if name in self.tails else self.connection
+    def _follow_checked(self, client: Client) -> None:
+        """The topic is there only where `serve` runs, and elsewhere the console needs no right to it."""
         while not self._stop.is_set():
-            try:
-                with connect(connection) as client:
-                    follow(client)
-            except Exception as error:  # a thread that ended here would leave a page that looks live
-                known = isinstance(error, SmsFilterError)
-                if not self._problems or not known:
-                    log.warning("Trying again: %s", error, exc_info=not known)
-                self._problems[name] = str(error) if known else "an internal error; see the console's log"
-                self._stop.wait(_RETRY_SECONDS)
+            with suppress(BusError):
+                if client.describe([self._checked.topic]):
+                    self._follow_tail("checked", self._checked, client)
+            self._problems.pop("checked", None)
+            self._stop.wait(_LOOK_AGAIN_SECONDS)
 
-    def _follow_tail(self, name: str, client: Client) -> None:
-        tail = self.tails[name]
+    def _add_checked(self, messages: Sequence[Message]) -> None:
+        # With no fingerprint there is no release: the gateway has refused the message, and told its sender so.
+        for verdict, window in self.recent.items():
+            window.add(
+                [replace(message, fingerprint=None) for message in messages if message.verdict == verdict]
+            )
+
+    def _follow_tail(self, name: str, tail: Tail, client: Client) -> None:
         while not self._stop.is_set():
             with tail.open(client) as reader:
                 self._problems.pop(name, None)

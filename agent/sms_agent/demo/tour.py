@@ -32,7 +32,7 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
     with ExitStack() as parts:
         keep = parts.enter_context
         if console_port is not None:
-            from sms_agent.console.server import listen
+            from sms_agent.web.server import listen
 
             listener = keep(listen("127.0.0.1", console_port, None))
 

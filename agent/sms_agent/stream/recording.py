@@ -18,10 +18,26 @@ _NEARLY_ALL = 0.9
 _ENOUGH_TO_TELL = 3
 
 
-class Recorder:
+class VerdictCounter:
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
         self._verdicts = [metrics.verdicts.labels(v, reason) for reason in REASONS for v in VERDICTS]
+
+    def count(self, verdicts: Verdicts) -> None:
+        metrics = self._metrics
+        counts = np.bincount(verdicts.reason_code * 2 + verdicts.spam).tolist()
+        for counter, count in zip(self._verdicts, counts, strict=False):
+            counter.inc(count)
+        metrics.unsure.inc(int(np.count_nonzero(verdicts.unsure)))
+        metrics.probability.observe(verdicts.probability)
+        metrics.features.inc(verdicts.features)
+        metrics.unseen_features.inc(verdicts.unseen)
+
+
+class Recorder:
+    def __init__(self, metrics: Metrics) -> None:
+        self._metrics = metrics
+        self._counter = VerdictCounter(metrics)
         self._refusals = _RefusalLog()
         self._next_warning = 0.0
 
@@ -35,7 +51,8 @@ class Recorder:
         for stage, seconds in (outcome.seconds | {"commit": commit_seconds}).items():
             metrics.stage_seconds.labels(stage).observe(seconds)
         if outcome.verdicts:
-            self._count_verdicts(outcome.verdicts, outcome.timestamps)
+            self._counter.count(outcome.verdicts)
+            self._time(len(outcome.verdicts), outcome.timestamps)
         self._count_parts(outcome)
         for cause, count in Counter(refusal.cause for _, refusal in outcome.refused).items():
             metrics.dead_letters.labels(cause).inc(count)
@@ -55,18 +72,10 @@ class Recorder:
                 "agents and be judged apart. Have the producer use the sender or the recipient as the key"
             )
 
-    def _count_verdicts(self, verdicts: Verdicts, timestamps: list[int]) -> None:
-        metrics = self._metrics
-        counts = np.bincount(verdicts.reason_code * 2 + verdicts.spam).tolist()
-        for counter, count in zip(self._verdicts, counts, strict=False):
-            counter.inc(count)
-        metrics.unsure.inc(int(np.count_nonzero(verdicts.unsure)))
-        metrics.probability.observe(verdicts.probability)
-        metrics.features.inc(verdicts.features)
-        metrics.unseen_features.inc(verdicts.unseen)
+    def _time(self, count: int, timestamps: list[int]) -> None:
         stamps = np.array(timestamps)
         waits = np.maximum(time.time() - stamps[stamps >= 0] / 1000, 0)
-        metrics.latency.observe(waits, weight=len(verdicts) / len(stamps))
+        self._metrics.latency.observe(waits, weight=count / len(stamps))
 
 
 class _RefusalLog:

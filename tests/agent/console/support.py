@@ -12,8 +12,9 @@ import httpx
 
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.messages import Message
-from sms_agent.console.server import listen, serving
+from sms_agent.console.server import serving
 from sms_agent.settings import Layout, Scoring
+from sms_agent.web.server import listen
 from tests.agents import command_line
 from tests.announcements import logged
 from tests.waiting import wait_for

@@ -3,9 +3,9 @@
 import pytest
 
 from sms_agent.console.app import MOST_BODY_BYTES
-from sms_agent.console.server import listen
 from sms_agent.options import SettingsError
 from sms_agent.settings import Connection
+from sms_agent.web.server import listen
 from tests.agent.console.support import TOKEN, console
 from tests.brokers import fresh_topics
 

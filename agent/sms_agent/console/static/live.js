@@ -49,7 +49,7 @@ function row(message) {
     )),
     element(
       "div", "row-actions",
-      blocked && !message.released && button("release", () => release(message), "Release"),
+      message.fingerprint && !message.released && button("release", () => release(message), "Release"),
       relabel("ham", "Ham"), relabel("spam", "Spam"),
     ),
   );

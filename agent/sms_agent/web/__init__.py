@@ -1,0 +1,1 @@
+"""What the console and the HTTP check share: where they listen, and whom they answer."""
