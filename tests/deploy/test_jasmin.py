@@ -18,7 +18,7 @@ def statuses(*payloads, coding=8):
         params = {"source_addr": b"Shop", "destination_addr": b"15550100", "short_message": payload}
         pdu = SimpleNamespace(params=params | {"data_coding": coding}, nextPdu=pdu)
     names = {"routable": SimpleNamespace(pdu=pdu), "smpp_status": None, "http_status": None}
-    eval(SCRIPT, names)
+    eval(SCRIPT, {}, names)
     return names["smpp_status"], names["http_status"]
 
 
