@@ -43,7 +43,9 @@ def run_peer(listener, ready):
         return Decision(id=message.id, verdict=label[9:], probability=probability, message=message)
 
     ready.set()
-    uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False, timeout_keep_alive=75)).run([listener])
+    uvicorn.Server(uvicorn.Config(app, log_level="error", access_log=False, timeout_keep_alive=75)).run(
+        [listener]
+    )
 
 
 @contextlib.contextmanager
@@ -99,7 +101,9 @@ def main():
     options.add_argument("--requests", type=int, default=60_000)
     arguments = options.parse_args()
     with Rig(arguments.bootstrap_servers) as rig:
-        print(f"Requests a CPU second from {CONNECTIONS} busy connections and at {RATE:,} a second; ms at that rate")
+        print(
+            f"Requests a CPU second from {CONNECTIONS} busy connections and at {RATE:,} a second; ms at that rate"
+        )
         print(f"{'':24} {'busy':>10} {'steady':>10} {'median':>8} {'p99':>8}")
         with peer() as (port, pid):
             measure("FastAPI with fastText", port, pid, arguments.requests)

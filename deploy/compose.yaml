@@ -76,6 +76,21 @@ services:
       <<: *probe
       test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8080/healthz')"]
 
+  check:
+    <<: *program
+    command: [serve]
+    environment:
+      SMS_AGENT_BOOTSTRAP_SERVERS: kafka:19092
+      SMS_AGENT_HOST: 0.0.0.0
+      SMS_AGENT_ALLOWED_HOST: check
+      SMS_AGENT_TOKEN: ${CHECK_TOKEN:?run deploy/secrets.sh first}
+    ports: ["127.0.0.1:${CHECK_PORT:-8081}:8081"]
+    depends_on:
+      agent: {condition: service_healthy}
+    healthcheck:
+      <<: *probe
+      test: [CMD, python, -c, "import urllib.request as web; web.urlopen('http://127.0.0.1:8081/readyz')"]
+
   traffic:
     <<: *program
     profiles: [demo]

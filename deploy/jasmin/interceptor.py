@@ -30,7 +30,11 @@ def is_spam(routable):
         else:
             message.update(binary=payload.hex(), coding=coding)
         if (ref := params.get("sar_msg_ref_num")) is not None:
-            message["part"] = {"ref": ref, "number": params["sar_segment_seqnum"], "of": params["sar_total_segments"]}
+            message["part"] = {
+                "ref": ref,
+                "number": params["sar_segment_seqnum"],
+                "of": params["sar_total_segments"],
+            }
         return message
 
     messages, pdu = [], routable.pdu

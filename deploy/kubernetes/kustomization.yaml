@@ -1,4 +1,4 @@
-# See docs/deployment.md. The secrets sms-kafka and sms-console are yours to create.
+# See docs/deployment.md. The secrets sms-kafka, sms-check and sms-console are yours to create.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 
@@ -6,6 +6,7 @@ namespace: sms-filter
 
 resources:
   - agent.yaml
+  - check.yaml
   - console.yaml
   - autoscaling.yaml # needs KEDA
 
@@ -14,7 +15,7 @@ images:
     newName: registry.example.com/sms-filter-agent
     newTag: 0.1.0
 
-# The agents, the console and the autoscaler all read these. A change rolls the pods.
+# The agents, the check, the console and the autoscaler all read these. A change rolls the pods.
 configMapGenerator:
   - name: sms-settings
     literals:

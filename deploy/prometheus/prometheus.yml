@@ -13,3 +13,6 @@ scrape_configs:
         type: A
         port: 9464
         refresh_interval: 5s
+  - job_name: sms-check
+    static_configs:
+      - targets: ["check:8081"]

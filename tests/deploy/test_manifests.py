@@ -36,21 +36,27 @@ def services(tmp_path_factory):
 @pytest.fixture(scope="module")
 def objects():
     rendered = yaml.safe_load_all(output_of(*kustomize_command(), "kubernetes"))
-    return {found["kind"]: found for found in rendered}
+    by_name = {(found["kind"], found["metadata"]["name"]): found for found in rendered}
+    return by_name | {kind: found for (kind, _), found in by_name.items()}
 
 
 def test_compose_commands_and_variables_are_real_settings(services):
-    agent, console, traffic = (
+    agent, console, check, traffic = (
         parsed(services[name]["command"], services[name].get("environment", {}))
-        for name in ("agent", "console", "traffic")
+        for name in ("agent", "console", "check", "traffic")
     )
     inside = agent.connection.bootstrap_servers
     assert inside == console.connection.bootstrap_servers == traffic.send_to
     assert f"INSIDE://{inside}," in services["kafka"]["environment"]["KAFKA_ADVERTISED_LISTENERS"]
     assert console.port == services["console"]["ports"][0]["target"]
-    assert len(console.token) == 32
+    assert len(console.listening.token) == len(check.listening.token) == 32
+    assert (check.connection.bootstrap_servers, check.port) == (
+        inside,
+        services["check"]["ports"][0]["target"],
+    )
 
-    (job,) = yaml.safe_load((DEPLOY / "prometheus" / "prometheus.yml").read_text())["scrape_configs"]
+    job, check_job = yaml.safe_load((DEPLOY / "prometheus" / "prometheus.yml").read_text())["scrape_configs"]
+    assert check_job["static_configs"] == [{"targets": [f"check:{check.port}"]}]
     assert (agent.running.metrics_host, agent.running.metrics_port) == (
         "0.0.0.0",
         job["dns_sd_configs"][0]["port"],
@@ -88,7 +94,12 @@ def test_secrets_are_random_private_and_made_once(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "port_setting"), [("StatefulSet", "running.metrics_port"), ("Deployment", "port")]
+    ("kind", "port_setting"),
+    [
+        ("StatefulSet", "running.metrics_port"),
+        (("Deployment", "sms-console"), "port"),
+        (("Deployment", "sms-check"), "port"),
+    ],
 )
 def test_pods_run_real_commands_locked_down_and_probed(objects, kind, port_setting):
     pod = objects[kind]["spec"]["template"]["spec"]
