@@ -1,13 +1,16 @@
 """Real `sms-agent run` processes, and the records that go in and come out."""
 
+import contextlib
 import json
 import os
+import signal
 import subprocess
 import sys
 import tempfile
 import urllib.error
 import urllib.request
 from pathlib import Path
+from typing import NamedTuple
 
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -16,6 +19,13 @@ from sms_agent.bus.embedded import free_port
 from tests.waiting import wait_for
 
 _DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+class Usage(NamedTuple):
+    threads: int
+    descriptors: int
+    megabytes: int
+    peak_megabytes: int
 
 
 def command_line(command, connection, topics, *arguments):
@@ -86,6 +96,26 @@ class AgentProcess:
     @property
     def model(self):
         return next((sample.labels["model"] for sample in self.samples("sms_model_info")), None)
+
+    @property
+    def hazards(self):
+        return {(sample.labels["kind"], sample.labels["topic"]) for sample in self.samples("sms_hazard")}
+
+    @property
+    def usage(self):
+        """On Linux."""
+        folder = Path(f"/proc/{self.process.pid}")
+        status = dict(line.split(":", 1) for line in (folder / "status").read_text().splitlines())
+        now, peak = (int(status[name].split()[0]) >> 10 for name in ("VmRSS", "VmHWM"))
+        return Usage(int(status["Threads"]), len(os.listdir(folder / "fd")), now, peak)
+
+    @contextlib.contextmanager
+    def paused(self):
+        self.process.send_signal(signal.SIGSTOP)
+        try:
+            yield
+        finally:
+            self.process.send_signal(signal.SIGCONT)
 
     def stop(self):
         self.process.terminate()

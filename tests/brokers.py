@@ -7,12 +7,21 @@ import uuid
 from importlib.util import find_spec
 
 import pytest
+from confluent_kafka import TopicPartition
+from confluent_kafka.admin import AdminClient
 
 from sms_agent.bus import connect, ensure_topics
 from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.settings import Connection, Topics
+from tests.waiting import wait_for
 
 CLIENTS = ("librdkafka", "kafka-python")
+# What the container's own settings lack. With Kafka's defaults, one node cannot make its transaction log.
+ONE_NODE = {
+    "transaction.state.log.replication.factor": "1",
+    "transaction.state.log.min.isr": "1",
+    "auto.create.topics.enable": "false",
+}
 
 
 def docker_runs():
@@ -31,13 +40,47 @@ def bootstrap(is_apache_kafka):
     if address := os.environ.get("KAFKA_BOOTSTRAP"):
         yield address
     elif is_apache_kafka:
-        from testcontainers.kafka import KafkaContainer
+        from testcontainers.community.kafka import KafkaContainer
 
-        with KafkaContainer("confluentinc/cp-kafka:7.9.0").with_kraft() as container:
+        container = KafkaContainer("confluentinc/cp-kafka:7.9.0").with_kraft()
+        for name, value in ONE_NODE.items():
+            container.with_env(f"KAFKA_{name.upper().replace('.', '_')}", value)
+        with container:
             yield container.get_bootstrap_server()
     else:
         with EmbeddedBroker() as broker:
             yield broker.address
+
+
+@pytest.fixture
+def needs_apache_kafka(is_apache_kafka):
+    if not is_apache_kafka:
+        pytest.skip("this needs Apache Kafka: start Docker, or set KAFKA_BOOTSTRAP")
+
+
+@pytest.fixture(scope="session")
+def kafka_home():
+    if not (home := os.environ.get("KAFKA_HOME")):
+        pytest.skip("this starts its own cluster: set KAFKA_HOME to an unpacked Apache Kafka")
+    return home
+
+
+class Operator(AdminClient):
+    """Does to topics what an operator, or retention, might."""
+
+    def delete(self, topic):
+        self.delete_topics([topic])[topic].result()
+        wait_for(lambda: topic not in self.list_topics(timeout=10).topics)
+
+    def expire(self, topic, before, partition=0):
+        for future in self.delete_records([TopicPartition(topic, partition, before)]).values():
+            future.result()
+
+
+@pytest.fixture
+def admin(bootstrap):
+    with Operator({"bootstrap.servers": bootstrap}) as operator:
+        yield operator
 
 
 @pytest.fixture(params=CLIENTS)

@@ -1,10 +1,11 @@
-"""A proxy in front of a one-node broker. It can cut or freeze connections, and add TLS and SASL PLAIN."""
+"""A proxy in front of every broker. It can cut or freeze connections, and add TLS and a SASL login."""
 
 import contextlib
 import socket
 import struct
 import threading
 
+LIST_OFFSETS = 2
 PRODUCE, OFFSET_COMMIT, ADD_PARTITIONS, ADD_OFFSETS, END_TRANSACTION, TRANSACTION_OFFSETS = (
     0,
     8,
@@ -19,28 +20,32 @@ _SASL_AUTHENTICATION_FAILED = 58
 
 class Proxy:
     def __init__(self, upstream, tls=None, login=None):
-        """`tls` is a server's SSLContext; `login` is the one user name and password that it accepts."""
-        host, port = upstream.rpartition("/")[2].split(":")
-        self._upstream, self._tls, self._login = (host, int(port)), tls, login
-        self._listener = socket.create_server(("127.0.0.1", 0))
-        self.address = f"127.0.0.1:{self._listener.getsockname()[1]}"
-        # A broker gives out its own address, as a host's name and then a port. Clients must come back here.
-        self._rewrite = [
-            host.encode() + struct.pack(">i", p) for p in (int(port), self._listener.getsockname()[1])
-        ]
+        """`tls` is a server's SSLContext. `login` is the one user name and password that it accepts, or a
+        function that judges a client's SASL message."""
+        self._tls, self._login = tls, login
+        self._listeners, self._rewrites = {}, []
+        for address in upstream.split(","):
+            host, port = address.rpartition("/")[2].split(":")
+            listener = self._listeners[host, int(port)] = socket.create_server(("127.0.0.1", 0))
+            # A broker gives out addresses, as a host's name and then a port. Clients must come back here.
+            ports = int(port), listener.getsockname()[1]
+            self._rewrites.append([host.encode() + struct.pack(">i", number) for number in ports])
+        self.address = ",".join(f"127.0.0.1:{s.getsockname()[1]}" for s in self._listeners.values())
         self._sockets = set()
         self._flowing = threading.Event()
         self._flowing.set()
         self._trap = None
         self.trapped = threading.Event()
         self.swallowed = None  # a type of request that hangs its connection up instead of arriving
-        _in_background(self._accept)
+        for broker, listener in self._listeners.items():
+            _in_background(self._accept, listener, broker)
 
     def __enter__(self):
         return self
 
     def __exit__(self, *_):
-        _hang_up(self._listener)
+        for listener in self._listeners.values():
+            _hang_up(listener)
         self.cut()
         self.thaw()
 
@@ -60,18 +65,18 @@ class Proxy:
         self._trap = None
         self._flowing.set()
 
-    def _accept(self):
+    def _accept(self, listener, upstream):
         while True:
-            _in_background(self._serve, self._listener.accept()[0])
+            _in_background(self._serve, listener.accept()[0], upstream)
 
-    def _serve(self, client):
+    def _serve(self, client, upstream):
         with contextlib.ExitStack() as ends:
             self._track(client, ends)
             if self._tls:
                 client = self._tls.wrap_socket(client, server_side=True, do_handshake_on_connect=False)
                 self._track(client, ends)
                 client.do_handshake()
-            broker = self._track(socket.create_connection(self._upstream), ends)
+            broker = self._track(socket.create_connection(upstream), ends)
             if self._login:
                 self._authenticate(client, broker)
             _in_background(self._relay_responses, broker, client)
@@ -106,7 +111,9 @@ class Proxy:
             while True:
                 response = _receive(broker)
                 self._flowing.wait()
-                _send(client, response.replace(*self._rewrite))
+                for rewrite in self._rewrites:
+                    response = response.replace(*rewrite)
+                _send(client, response)
         finally:
             _hang_up(client)
 
@@ -118,16 +125,17 @@ class Proxy:
                 _send(broker, request)
                 _send(client, _offering_sasl(_receive(broker), version))
             elif _type(request) == _HANDSHAKE:
-                _send(client, correlation + struct.pack(">hih", 0, 1, 5) + b"PLAIN")
-            elif _type(request) == _AUTHENTICATE and request.endswith(
-                "\0{}\0{}".format(*self._login).encode()
-            ):
+                _send(client, correlation + struct.pack(">hi", 0, 1) + _body(request))
+            elif _type(request) == _AUTHENTICATE and self._admits(_body(request)[4:].decode()):
                 return _send(client, correlation + struct.pack(">hhi", 0, -1, 0))
             else:
                 said = b"Authentication failed: Invalid username or password"
                 refusal = struct.pack(">hh", _SASL_AUTHENTICATION_FAILED, len(said)) + said + bytes(4)
                 _send(client, correlation + refusal)
                 raise ConnectionError
+
+    def _admits(self, message):
+        return self._login(message) if callable(self._login) else message.split("\0")[1:] == [*self._login]
 
 
 def _offering_sasl(response, version):
@@ -149,6 +157,10 @@ def _offering_sasl(response, version):
 
 def _type(request):
     return int.from_bytes(request[:2])
+
+
+def _body(request):
+    return request[10 + int.from_bytes(request[8:10]) :]
 
 
 def _receive(connection):

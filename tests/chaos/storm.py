@@ -1,16 +1,17 @@
-"""Three agents under load, while a seeded sequence of faults strikes them."""
+"""Three agents under load, while a seeded sequence of faults strikes them and their brokers."""
 
 import contextlib
 import dataclasses
 import json
 import random
-import signal
+import sys
 import tempfile
 import time
-from collections import Counter
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from sms_agent.bus import Outgoing, connect, lag, partitions_of
+from sms_agent.bus import Interrupted, Outgoing, connect, lag, partitions_of
 from sms_agent.settings import Connection
 from tests import proxy
 from tests.agents import AgentProcess
@@ -19,6 +20,9 @@ from tests.chaos.verifier import verify
 from tests.waiting import wait_for
 
 SESSION_TIMEOUT = 6
+SLACK = 40  # threads or descriptors: an agent has seven clients, and each may yet meet every broker
+AGENT_FAULTS = ("kill_in_commit", "cut_in_commit", "pause", "kill", "cut", "restart")
+BROKER_FAULTS = ("kill_broker", "roll_brokers")
 TEXTS = (
     "Running {} minutes late, start without me",
     "Your code is {}. Do not share it with anyone",
@@ -63,7 +67,7 @@ class Victim:
     """An agent with a proxy and a state folder of its own, which comes back when it is killed."""
 
     def __init__(self, connection, topics, arguments):
-        self.proxy = proxy.Proxy(connection.bootstrap_servers)
+        self.client, self.proxy = connection.client, proxy.Proxy(connection.bootstrap_servers)
         through_proxy = dataclasses.replace(connection, bootstrap_servers=self.proxy.address)
         self._start = lambda: AgentProcess(through_proxy, topics, *arguments)
         self.agent = self._start()
@@ -87,64 +91,93 @@ class Victim:
 
 
 class Storm:
-    def __init__(self, connection, *, seed, faults, messages, evicts, delivery="exactly-once"):
-        """`evicts`: whether the broker drops silent members and expires transactions, as Kafka does."""
+    def __init__(self, connection, *, seed, faults, messages, evicts, delivery="exactly-once", **wider):
+        """`evicts`: whether the broker drops silent members and expires transactions, as Kafka does.
+
+        `wider` may give the agents' `clients`, a `cluster` whose brokers are struck too, and `only` some faults.
+        """
         self._connection, self._seed, self._faults, self._messages = connection, seed, faults, messages
         self._evicts, self._delivery = evicts, delivery
+        self._clients, self._cluster = wider.get("clients", [connection.client]), wider.get("cluster")
+        self._kinds = wider.get("only") or AGENT_FAULTS + (BROKER_FAULTS if self._cluster else ())
         self._random = random.Random(seed)
         self.struck = Counter()
+        self.usage = defaultdict(list)
+        """By client, what its agents held each time that they had settled."""
 
     def run(self, report=lambda line: None):
         bootstrap = self._connection.bootstrap_servers
-        topics = fresh_topics(bootstrap, partitions=6)
+        self._topics = topics = fresh_topics(bootstrap, partitions=6)
         with contextlib.ExitStack() as parts:
-            client = parts.enter_context(connect(Connection(bootstrap)))
+            self._client = client = parts.enter_context(connect(Connection(bootstrap)))
             folder = Path(parts.enter_context(tempfile.TemporaryDirectory()))
-            victims = [parts.enter_context(self._victim(topics, folder, number)) for number in range(3)]
+            self._victims = victims = [parts.enter_context(self._victim(folder, n)) for n in range(3)]
             self._load = Load(parts.enter_context(client.writer()), topics, self._seed)
-            inputs = partitions_of(client, [*topics.inbound, topics.feedback])
+            self._inputs = partitions_of(client, [*topics.inbound, topics.feedback])
 
-            def settle():
-                for victim in victims:
-                    victim.agent.wait_until_ready()
-                wait_for(lambda: not any(lag(client, topics.group_id, inputs).values()), 180, "no lag")
-
-            settle()
+            self._settle()
             for number, fault in enumerate(self._plan(), 1):
                 self._quota = self._messages * number // self._faults
                 victim = self._random.choice(victims)
                 victim.agent.wait_until_ready()
                 self._keep_sending(0.3)
-                fault(victim)
-                self.struck[fault.__name__.strip("_")] += 1
+                getattr(self, f"_{fault}")(victim)
+                self.struck[fault] += 1
                 self._load.send(self._quota - self._load.sent)
-                report(f"{number:3} {fault.__name__.strip('_'):14} {self._load.sent:,} sent")
+                report(f"{number:3} {fault:15} {self._load.sent:,} sent")
                 # Without a rest, most faults would find an idle agent. With only rests, none would overlap.
                 if self._random.random() < 0.6:
-                    settle()
-            settle()
+                    self._settle()
+            self._settle()
             wait_for(lambda: not any(victim.agent.metric("sms_feedback_lag") for victim in victims))
             with contextlib.suppress(AssertionError):  # the verifier is the judge of that
-                wait_for(lambda: len({victim.agent.model for victim in victims}) == 1, 10)
-            return verify(bootstrap, topics, [victim.agent.model for victim in victims])
+                wait_for(lambda: len(set(self._models())) == 1, 60)
+            return verify(bootstrap, topics, self._models())
 
-    def _victim(self, topics, folder, number):
+    @property
+    def leaks(self):
+        """The clients whose agents came to hold more than a connection to every broker accounts for."""
+        return [
+            client
+            for client, (first, *later) in self.usage.items()
+            if any(
+                u.threads > first.threads + SLACK or u.descriptors > first.descriptors + SLACK for u in later
+            )
+        ]
+
+    def _models(self):
+        return [victim.agent.model for victim in self._victims]
+
+    def _settle(self):
+        def drained():
+            with contextlib.suppress(Interrupted):
+                return not any(lag(self._client, self._topics.group_id, self._inputs).values())
+
+        for victim in self._victims:
+            victim.agent.wait_until_ready()
+        wait_for(drained, 180, "no lag")
+        for victim in self._victims if sys.platform == "linux" else ():
+            self.usage[victim.client].append(victim.agent.usage)
+
+    def _victim(self, folder, number):
         arguments = ["--state-dir", folder / str(number), "--snapshot-interval", 2, "--stall-timeout", 150]
         arguments += ["--session-timeout", SESSION_TIMEOUT, "--delivery", self._delivery]
         if number == 0 or not self._evicts:
             arguments += ["--instance-id", f"agent{number}"]
-        return Victim(self._connection, topics, arguments)
+        client = self._clients[number % len(self._clients)]
+        return Victim(dataclasses.replace(self._connection, client=client), self._topics, arguments)
 
     def _plan(self):
-        kinds = [self._kill_in_commit, self._cut_in_commit, self._pause, self._kill, self._cut, self._restart]
-        plan = [kinds[number % len(kinds)] for number in range(self._faults)]
+        plan = [self._kinds[number % len(self._kinds)] for number in range(self._faults)]
         self._random.shuffle(plan)
         return plan
 
     def _keep_sending(self, seconds, until=lambda: False):
         deadline = time.monotonic() + seconds
         while time.monotonic() < deadline and not until():
-            self._load.send((self._quota - self._load.sent) // 40)
+            left = self._quota - self._load.sent
+            # Tapering, so that a long fault meets messages to its end.
+            self._load.send(min(left, 1 + left // 40 if left > 2000 else 4))
             time.sleep(0.02)
 
     def _freeze_in_commit(self, victim):
@@ -174,7 +207,31 @@ class Storm:
         """On a broker that evicts, often long enough to lose its partitions and wake as a zombie."""
         if self._random.random() < 0.5:
             self._freeze_in_commit(victim)
-        victim.agent.process.send_signal(signal.SIGSTOP)
-        self._keep_sending(self._random.uniform(1, 3 * SESSION_TIMEOUT if self._evicts else 2))
+        with victim.agent.paused():
+            self._keep_sending(self._random.uniform(1, 3 * SESSION_TIMEOUT if self._evicts else 2))
+            victim.proxy.thaw()
+
+    def _kill_broker(self, victim):
+        """Half the time, with one agent's commit held halfway."""
+        broker = self._random.choice(self._cluster.brokers)
+        if self._random.random() < 0.5:
+            self._freeze_in_commit(victim)
+        self._cluster.kill(broker)
         victim.proxy.thaw()
-        victim.agent.process.send_signal(signal.SIGCONT)
+        self._keep_sending(self._random.uniform(0, 8))
+        self._under_load(self._bring_back, broker)
+
+    def _roll_brokers(self, _):
+        for broker in self._cluster.brokers:
+            self._under_load(self._cluster.stop, broker)
+            self._under_load(self._bring_back, broker)
+
+    def _bring_back(self, broker):
+        self._cluster.start(broker)
+        self._cluster.await_replicas()
+
+    def _under_load(self, action, broker):
+        with ThreadPoolExecutor(1) as pool:
+            done = pool.submit(action, broker)
+            self._keep_sending(600, done.done)
+            done.result()

@@ -2,14 +2,15 @@
 
 from importlib.util import find_spec
 
+from sms_agent.bus.member import Member
 from sms_agent.bus.port import (
     Batch,
     BusError,
     Client,
     Headers,
     Interrupted,
-    Member,
     Membership,
+    MissingTopic,
     Offsets,
     Outgoing,
     Partition,
@@ -29,6 +30,7 @@ __all__ = [
     "Interrupted",
     "Member",
     "Membership",
+    "MissingTopic",
     "Offsets",
     "Outgoing",
     "Partition",

@@ -1,17 +1,25 @@
 """What the program needs of Kafka. Each client has an adapter that fills in the abstract methods."""
 
+import re
 import secrets
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, Self
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
 
 from sms_agent.errors import SmsFilterError
 from sms_agent.settings import Delivery
 
+if TYPE_CHECKING:
+    from sms_agent.bus.member import Member
+
+T = TypeVar("T")
 Headers = Sequence[tuple[str, bytes | None]]
 
 DEFAULT_RECORD_BYTES = 1_000_000  # just under a broker's default limit
+_BATCH_BYTES = 4 << 20
+_RECORDS_A_STEP = 64
 
 
 class BusError(SmsFilterError):
@@ -20,6 +28,10 @@ class BusError(SmsFilterError):
 
 class Interrupted(BusError):
     """A failure that may pass. Close what raised it, and open another."""
+
+
+class MissingTopic(Interrupted):
+    """It may yet be made, or be so new that this broker has not heard of it."""
 
 
 class Partition(NamedTuple):
@@ -45,6 +57,9 @@ class Batch(ABC):
 
     positions: Offsets
     """Where to read on from, in each partition that moved. Transaction markers move it with no record."""
+
+    expired: Offsets = MappingProxyType({})
+    """How many offsets those positions pass over because they were deleted before the group read them."""
 
     @abstractmethod
     def __len__(self) -> int: ...
@@ -72,6 +87,10 @@ class Batch(ABC):
     def timestamps(self) -> list[int]: ...
 
     @abstractmethod
+    def stamped_by_broker(self) -> list[bool]:
+        """Whether each timestamp is the time of arrival, and not what a producer's clock said."""
+
+    @abstractmethod
     def keys(self) -> list[bytes | None]: ...
 
     @abstractmethod
@@ -79,6 +98,20 @@ class Batch(ABC):
 
     @abstractmethod
     def headers(self) -> list[Headers | None]: ...
+
+
+def filled(
+    records: list[T], more: Callable[[int], list[T]], size: Callable[[list[T]], int], limit: int
+) -> list[T]:
+    """Adds what has arrived, in steps, until there are `limit` records or a batch's worth of unpacked bytes."""
+    room = _BATCH_BYTES - size(records)
+    while records and room > 0 and len(records) < limit:
+        wanted = min(_RECORDS_A_STEP, limit - len(records))
+        records += (step := more(wanted))
+        room -= size(step)
+        if len(step) < wanted:
+            break
+    return records
 
 
 @dataclass(frozen=True)
@@ -95,11 +128,31 @@ class Outgoing:
 class TopicInfo:
     id: str  # changes if the topic is deleted and made again; empty on brokers without topic ids
     partitions: tuple[Partition, ...]
+    replicas: int = field(default=0, compare=False)  # of the partition that has fewest
+    leaderless: frozenset[Partition] = field(default=frozenset(), compare=False)
+
+    @property
+    def led(self) -> list[Partition]:
+        return [partition for partition in self.partitions if partition not in self.leaderless]
 
 
 class Committed(NamedTuple):
+    """A group's place in a partition. All but the offset is kept in the commit's metadata."""
+
     offset: int
     note: str
+    topic_id: str = ""  # of the topic that the offset is in; empty if another program committed it
+    expired: int = 0  # offsets that have ever been deleted before the group read them
+
+    @classmethod
+    def of(cls, offset: int, metadata: str | None) -> Self:
+        if ours := re.fullmatch(r"(?s)(.*)\ntopic=(\S*) expired=(\d+)", metadata or ""):
+            return cls(offset, ours[1], ours[2], int(ours[3]))
+        return cls(offset, metadata or "")
+
+    @property
+    def metadata(self) -> str:
+        return f"{self.note}\ntopic={self.topic_id} expired={self.expired}"
 
 
 @dataclass(frozen=True)
@@ -181,37 +234,7 @@ class Poller(Closing):
 
     @abstractmethod
     def poll(self, limit: int, timeout: float) -> Batch:
-        """Wait up to `timeout` seconds for one record, then take what else has arrived, up to `limit`."""
-
-
-class Member(Poller):
-    """A member of a consumer group. Commit each poll before the next, and close it after any failure."""
-
-    assignment: frozenset[Partition] | None = None
-    """The partitions held as of the last poll; None until the group has settled."""
-
-    _writer: Writer
-    _writing: Writing
-
-    def commit(self, outputs: Sequence[Outgoing], positions: Offsets, note: str = "") -> None:
-        """Write the outputs and move the group to `positions`: all or nothing, under exactly-once."""
-        transactional = self._writing.transactional_id is not None
-        # Offsets go first. A member that has lost its partitions is refused before it writes anything, and
-        # while the last transaction is still closing, clients retry this step sooner than they would a write.
-        if transactional:
-            self._add_to_transaction(positions, note)
-        for outgoing in outputs:
-            self._writer.write(outgoing)
-        self._writer.flush()
-        if not transactional:
-            self._commit_alone(positions, note)
-
-    @abstractmethod
-    def _add_to_transaction(self, positions: Offsets, note: str) -> None:
-        """With the generation that read them, so that the broker can tell a member that was dropped."""
-
-    @abstractmethod
-    def _commit_alone(self, positions: Offsets, note: str) -> None: ...
+        """Wait up to `timeout` seconds for one record, then take what else has arrived: see `filled`."""
 
 
 class Client(Closing):
@@ -224,8 +247,16 @@ class Client(Closing):
         """Those of the topics that exist."""
 
     @abstractmethod
-    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
-        """Make a topic with the broker's default replication, unless it exists."""
+    def brokers(self) -> int:
+        """How many are up."""
+
+    @abstractmethod
+    def create(self, topic: str, partitions: int, config: Mapping[str, str], replicas: int = -1) -> None:
+        """Make a topic, unless it exists. -1 stands for the brokers' default."""
+
+    @abstractmethod
+    def configure(self, topic: str, name: str, value: str) -> None:
+        """Change one setting of a topic."""
 
     @abstractmethod
     def topic_config(self, topic: str) -> dict[str, str]:
@@ -253,5 +284,5 @@ class Client(Closing):
         """Read outside any group. If an offset is gone: `Interrupted` if strict, else the oldest record."""
 
     @abstractmethod
-    def join(self, membership: Membership) -> Member:
+    def join(self, membership: Membership) -> "Member":
         """Also settles whatever transaction an earlier member of the same name left open."""

@@ -2,11 +2,11 @@
 
 import ssl
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Literal
 
 from sms_agent.bus.port import BusError, Interrupted
-from sms_agent.options import SettingsError
+from sms_agent.bus.tokens import Tokens, tokens_for
+from sms_agent.options import SettingsError, secret
 from sms_agent.settings import Connection
 
 Role = Literal["admin", "consumer", "producer"]
@@ -14,9 +14,12 @@ Role = Literal["admin", "consumer", "producer"]
 # The delivery guarantee rests on these.
 _RESERVED = {
     "acks",
+    "auto.commit.enable",
     "auto.offset.reset",
+    "default.topic.config",
     "enable.auto.commit",
     "enable.idempotence",
+    "enable.partition.eof",
     "group.id",
     "group.instance.id",
     "group.protocol",
@@ -25,34 +28,44 @@ _RESERVED = {
     "request.required.acks",
     "transactional.id",
 }
-_LOGIN_REFUSED = ("authentication failed", "unsupported sasl mechanism", "unsupportedsaslmechanism")
+_LOGIN_REFUSED = (
+    "authentication failed",
+    "authentication error",
+    "saslauthenticationfailed",
+    "unsupported sasl mechanism",
+    "unsupportedsaslmechanism",
+)
 
 
 @dataclass(frozen=True)
 class Security:
     protocol: str
+    mechanism: str | None  # as the protocol names it
     sasl_password: str | None = field(repr=False)
     key_password: str | None = field(repr=False)
+    tokens: Tokens | None = field(repr=False)
 
     @classmethod
     def of(cls, connection: Connection) -> "Security":
         certificates = connection.ssl_ca_file or connection.ssl_cert_file
+        logs_in = connection.sasl_username or connection.sasl_mechanism == "AWS_MSK_IAM"
         # Credentials travel without TLS only when that is asked for by name.
-        implied = "SASL_SSL" if connection.sasl_username else "SSL" if certificates else "PLAINTEXT"
-        security = cls(
-            connection.security_protocol or implied,
-            _secret(connection.sasl_password, connection.sasl_password_file),
-            _secret(connection.ssl_key_password, connection.ssl_key_password_file),
+        protocol = connection.security_protocol or (
+            "SASL_SSL" if logs_in else "SSL" if certificates else "PLAINTEXT"
         )
-        if connection.sasl_username and not security.sasl_password:
+        password = secret(connection.sasl_password, connection.sasl_password_file)
+        key_password = secret(connection.ssl_key_password, connection.ssl_key_password_file)
+        if connection.sasl_username and not password:
             raise SettingsError("--sasl-username needs SMS_AGENT_SASL_PASSWORD or --sasl-password-file")
-        if connection.sasl_username and not security.protocol.startswith("SASL"):
-            raise SettingsError(f"--sasl-username has no use with --security-protocol {security.protocol}")
-        if certificates and not security.protocol.endswith("SSL"):
-            raise SettingsError(f"certificates have no use with --security-protocol {security.protocol}")
+        if logs_in and not protocol.startswith("SASL"):
+            raise SettingsError(f"a SASL login has no use with --security-protocol {protocol}")
+        if certificates and not protocol.endswith("SSL"):
+            raise SettingsError(f"certificates have no use with --security-protocol {protocol}")
         if certificates:
-            _check_certificates(connection, security.key_password)
-        return security
+            _check_certificates(connection, key_password)
+        if tokens := tokens_for(connection, password):
+            return cls(protocol, "OAUTHBEARER", None, key_password, tokens)
+        return cls(protocol, connection.sasl_mechanism if logs_in else None, password, key_password, None)
 
 
 def passed_through(connection: Connection, role: Role) -> dict[str, str]:
@@ -66,7 +79,8 @@ def passed_through(connection: Connection, role: Role) -> dict[str, str]:
         scope, _, rest = name.partition(".")
         if scope not in ("admin", "consumer", "producer"):
             scope, rest = role, name
-        if rest in _RESERVED:
+        # librdkafka also takes the properties of topics under this prefix.
+        if rest.removeprefix("topic.") in _RESERVED:
             raise SettingsError(f"--client-property cannot set {rest}: the delivery guarantee rests on it")
         if scope == role:
             properties[rest] = value.strip()
@@ -83,23 +97,12 @@ def connection_failure(connection: Connection, complaint: str) -> BusError:
     if any(sign in said for sign in _LOGIN_REFUSED):
         return BusError(
             f"SASL authentication with {where} failed; "
-            f"check the user name, the password and --sasl-mechanism ({complaint})"
+            f"check the credentials and --sasl-mechanism ({complaint})"
         )
     return Interrupted(
         f"cannot reach Kafka at {where}; check the address, --security-protocol and any certificates "
         f"({complaint or 'no answer'})"
     )
-
-
-def _secret(value: str | None, path: Path | None) -> str | None:
-    if path is None:
-        return value
-    try:
-        return path.read_text(encoding="utf-8-sig").rstrip("\r\n")
-    except OSError as error:
-        raise SettingsError(f"cannot read the password in {path}: {error.strerror}") from None
-    except UnicodeError:
-        raise SettingsError(f"the password in {path} is not UTF-8") from None
 
 
 def _check_certificates(connection: Connection, key_password: str | None) -> None:

@@ -4,7 +4,8 @@ import time
 from collections.abc import Iterator, Sequence
 
 from sms_agent.bus.port import Batch, Client, Interrupted, Offsets, Partition, Poller, Record
-from sms_agent.bus.topics import existing
+from sms_agent.bus.topics import every_one
+from sms_agent.bus.watch import TopicWatch
 
 _PATIENCE = 30.0
 
@@ -13,13 +14,18 @@ class TopicReader(Poller):
     """Committed records of the partitions that `topics` have now.
 
     It starts at the beginning, or `last` offsets before the end of each partition, or at `start`. Given
-    `start`, it raises `Interrupted` rather than pass over records that are deleted while it reads.
+    `start`, it raises `Interrupted` rather than pass over records that are deleted while it reads. It also does so
+    within a second or two of a topic being deleted, made anew or given more partitions.
     """
 
     def __init__(
         self, client: Client, topics: Sequence[str], *, last: int | None = None, start: Offsets | None = None
     ) -> None:
-        self.topics = existing(client, topics)
+        self._watch = TopicWatch(client, topics)
+        self.topics = every_one(topics, self._watch.topics)
+        for topic in self.topics.values():
+            for partition in topic.leaderless:  # asking for its offsets would only wait
+                raise Interrupted(f"{partition.topic}:{partition.number} has no leader")
         partitions = [partition for topic in self.topics.values() for partition in topic.partitions]
         self.first = client.first_offsets(partitions)
         # The high watermark, because an open transaction hides records that were committed after it began.
@@ -34,6 +40,7 @@ class TopicReader(Poller):
         return all(self.positions[partition] >= end for partition, end in self.ends.items())
 
     def poll(self, limit: int = 1000, timeout: float = 0.1) -> Batch:
+        self._watch.glance()
         batch = self._poller.poll(limit, timeout)
         self.positions.update(batch.positions)
         return batch

@@ -19,6 +19,7 @@ _ADVICE = {
     35: f"the broker is too old for this request; {_NO_TRANSACTIONS}",
     37: "the broker does not accept this number of --partitions",
     38: "the broker has too few nodes for its replication factor",
+    40: "the broker does not accept a setting of the topic",
     44: "the broker's policy forbids it",
     50: "the broker does not allow this --transaction-timeout",
     53: "the ACLs do not let this user use transactional ids that start with the group's name",

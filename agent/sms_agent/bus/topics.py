@@ -1,17 +1,28 @@
 """Finds, makes and measures the topics."""
 
+import contextlib
 import logging
-import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
-from sms_agent.bus.port import DEFAULT_RECORD_BYTES, BusError, Client, Interrupted, Partition, TopicInfo
-from sms_agent.settings import DEFAULT_PARTITIONS, Topics
+from sms_agent.bus.deadline import patiently
+from sms_agent.bus.port import (
+    DEFAULT_RECORD_BYTES,
+    BusError,
+    Client,
+    Interrupted,
+    MissingTopic,
+    Partition,
+    TopicInfo,
+)
+from sms_agent.settings import DEFAULT_PARTITIONS, LARGEST_RECORD, Topics
 
 log = logging.getLogger(__name__)
 
+TIMESTAMPS, BROKERS_CLOCK = "message.timestamp.type", "LogAppendTime"
+
 # The labels are half of the model, so they must outlive any retention.
 _KEEP_FOREVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
-_APPEARS_WITHIN = 15.0
+_ENOUGH_REPLICAS = 3
 
 
 def ensure_topics(
@@ -19,15 +30,15 @@ def ensure_topics(
 ) -> None:
     """Make whichever topics are missing (of `only`, if given), or name those that cannot be made."""
     wanted = list(only or topics.all)
-    found = client.describe(wanted)
+    found = patiently(lambda: client.describe(wanted))
     missing = [name for name in wanted if name not in found]
     refused: dict[str, BusError] = {}
     for name in missing:
         try:
             if name == topics.feedback:
-                client.create(name, 1, _KEEP_FOREVER)
+                _create_feedback(client, topics)
             else:
-                client.create(name, partitions, {})
+                _create(client, name, partitions, {})
         except Interrupted:
             raise
         except BusError as error:
@@ -38,19 +49,27 @@ def ensure_topics(
             f"({next(iter(refused.values()))}). Create them, {topics.feedback} with retention.ms=-1"
         )
     if missing:
-        _await_leaders(client, missing)
         log.info("Created %s", ", ".join(missing))
+    if topics.feedback in found and len(found[topics.feedback].partitions) > 1:
+        _stamp_on_arrival(client, topics.feedback)
 
 
-def existing(client: Client, topics: Sequence[str]) -> dict[str, TopicInfo]:
-    found = client.describe(topics)
+def replicas_for_labels(brokers: int, inbound: Mapping[str, TopicInfo]) -> int:
+    """The topic may hold the only copy, whatever the brokers' default."""
+    return max([min(_ENOUGH_REPLICAS, brokers), *(topic.replicas for topic in inbound.values())])
+
+
+def every_one(topics: Sequence[str], found: Mapping[str, TopicInfo]) -> dict[str, TopicInfo]:
     if missing := [name for name in topics if name not in found]:
-        raise BusError(f"no such topic: {', '.join(missing)}. Check --topic-prefix, or start an agent first")
+        raise MissingTopic(
+            f"no such topic: {', '.join(missing)}. Check --topic-prefix, or start an agent first"
+        )
     return {name: found[name] for name in topics}
 
 
 def partitions_of(client: Client, topics: Sequence[str]) -> list[Partition]:
-    return [partition for topic in existing(client, topics).values() for partition in topic.partitions]
+    found = every_one(topics, client.describe(topics))
+    return [partition for topic in found.values() for partition in topic.partitions]
 
 
 def lag(client: Client, group: str, partitions: Sequence[Partition]) -> dict[Partition, int]:
@@ -68,16 +87,32 @@ def lag(client: Client, group: str, partitions: Sequence[Partition]) -> dict[Par
 
 def record_limit(client: Client, topics: Sequence[str]) -> int:
     """The largest record that all of the topics take."""
-    return min(int(client.topic_config(t).get("max.message.bytes", DEFAULT_RECORD_BYTES)) for t in topics)
+    configs = patiently(lambda: [client.topic_config(topic) for topic in topics])
+    return min(LARGEST_RECORD, *(int(c.get("max.message.bytes", DEFAULT_RECORD_BYTES)) for c in configs))
 
 
-def _await_leaders(client: Client, topics: Sequence[str]) -> None:
-    deadline = time.monotonic() + _APPEARS_WITHIN
-    while True:
-        try:
-            client.end_offsets(partitions_of(client, topics))
-            return
-        except BusError:
-            if time.monotonic() > deadline:
-                raise
-            time.sleep(0.05)
+def _create(
+    client: Client, topic: str, partitions: int, config: Mapping[str, str], replicas: int = -1
+) -> None:
+    patiently(lambda: client.create(topic, partitions, config, replicas))
+    patiently(lambda: client.end_offsets(partitions_of(client, [topic])))
+
+
+def _create_feedback(client: Client, topics: Topics) -> None:
+    inbound = {}
+    with contextlib.suppress(BusError):  # whoever sends labels need not be allowed to see it
+        inbound = client.describe(topics.inbound)
+    try:
+        _create(client, topics.feedback, 1, _KEEP_FOREVER, replicas_for_labels(client.brokers(), inbound))
+    except BusError:  # a managed cluster may allow only its own number
+        _create(client, topics.feedback, 1, _KEEP_FOREVER)
+
+
+def _stamp_on_arrival(client: Client, topic: str) -> None:
+    """Only timestamps can order labels in different partitions, so they must not be a producer's."""
+    try:
+        if client.topic_config(topic).get(TIMESTAMPS) != BROKERS_CLOCK:
+            client.configure(topic, TIMESTAMPS, BROKERS_CLOCK)
+            log.info("Set %s=%s on %s, which has several partitions", TIMESTAMPS, BROKERS_CLOCK, topic)
+    except BusError as error:  # the agents and `status` report what is left wrong
+        log.debug("Could not set %s on %s: %s", TIMESTAMPS, topic, error)

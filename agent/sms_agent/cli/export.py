@@ -34,7 +34,10 @@ def run(options: Options) -> int:
         connect(options.connection) as client,
         resume(client, options.topics, options.layout, base, options.state.state_dir) as follower,
     ):
-        follower.catch_up()
+        if follower.model is not base and not client.describe([options.topics.feedback]):
+            print(f"{options.topics.feedback} is missing, so these are the snapshot's labels alone.")
+        else:
+            follower.catch_up()
     model = follower.model
     model.save(options.out, follower.notes())
     print(f"Wrote model {model.identity}, with {model.label_count:,} labels, to {options.out}")

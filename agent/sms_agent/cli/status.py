@@ -1,4 +1,4 @@
-"""Show the topics, the lag, the agents and the model.
+"""Show the topics, the lag, the agents, the model, and whatever is lost or at risk.
 
 Give it the agents' --model and --format, and it works out the model that they should be running.
 """
@@ -32,23 +32,29 @@ class Options:
 def run(options: Options) -> int:
     from sms_agent.bus import connect
     from sms_agent.stream.snapshots import resume
-    from sms_agent.stream.survey import survey_agents, survey_model, survey_topics
+    from sms_agent.stream.survey import survey_agents, survey_hazards, survey_model, survey_topics
 
     with connect(options.connection) as client:
         topics, agents = survey_topics(client, options.topics), survey_agents(client, options.topics)
-        model = None
-        if client.describe([options.topics.feedback]):
+        hazards, model = survey_hazards(client, options.topics), None
+        feedback = client.describe([options.topics.feedback]).get(options.topics.feedback)
+        if feedback and not feedback.leaderless:
             base = options.scoring.load()
             with resume(client, options.topics, options.layout, base, options.state.state_dir) as follower:
                 model = survey_model(follower)
     if options.json:
         status = {"group": options.topics.group_id, "topics": topics, "agents": agents, "model": model}
-        print(json.dumps(status, default=dataclasses.asdict))
+        print(json.dumps(status | {"hazards": hazards}, default=dataclasses.asdict))
     else:
         _print_topics(topics)
         _print_agents(options.topics.group_id, agents)
         if model:
             _print_model(model)
+        for topic in topics:
+            if topic.expired:
+                print(f"Lost: {topic.expired:,} offsets of {topic.name} expired before any agent read them.")
+        for hazard in hazards:
+            print(f"Hazard {hazard.kind}: {printable(hazard.detail)}.")
     return 0
 
 

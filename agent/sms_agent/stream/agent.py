@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.15
 _PAUSE_AFTER_FAILURE = 0.25
+_LONGEST_WAIT_FOR_LABELS = 15.0  # without getting any
 
 
 @dataclass
@@ -66,22 +67,37 @@ class Agent:
         member.commit(outcome.outputs, batch.positions, self.model.note)
         self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
         self.judge.committed(outcome)
+        self._count_expired(batch)
         self.health.pulse("progress")
         self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
 
+    def _count_expired(self, batch: Batch) -> None:
+        for partition, offsets in batch.expired.items():
+            if partition.topic != self.model.follower.name:
+                log.error(
+                    "%d offsets of %s:%d expired before any agent read them, and get no verdict",
+                    offsets,
+                    *partition,
+                )
+                self.metrics.inbound_expired.inc(offsets)
+
     def _catch_up(self) -> None:
         self.health.waiting_for = "reading the labels"
-        while not self.model.follower.caught_up and not self.stop.is_set():
+        deadline = time.monotonic() + _LONGEST_WAIT_FOR_LABELS
+        while not (self.model.follower.caught_up or self.stop.is_set()):
             self.model.learn(_IDLE_SECONDS)
+            self.health.pulse("loop", "progress")
             if self.model.busy:
-                self.health.pulse("loop", "progress")
+                deadline = time.monotonic() + _LONGEST_WAIT_FOR_LABELS
+            elif self.model.topic_missing or time.monotonic() > deadline:
+                log.error("Starting without all the labels, since messages must not wait for them")
+                break
         self.model.tend()
         self.health.waiting_for = "joining the group"
 
     def _recover(self, error: Interrupted) -> None:
         log.warning("Going back to the last commit. %s", error)
         self.metrics.aborts.inc()
-        self.monitor.hold(None)
         self.health.last_error = str(error)
         self.health.pulse("loop")
         # A slow or throttled broker may never take a full batch within the transaction's time.
@@ -90,6 +106,8 @@ class Agent:
 
     def _report(self, member: Member) -> None:
         self.health.pulse("loop")
+        if member.in_touch and not self.monitor.behind:
+            self.health.pulse("progress")  # with nothing to do, it has nothing to commit
         self.monitor.hold(member.assignment)
         if self.health.waiting_for and member.assignment is not None:
             self.health.waiting_for = None

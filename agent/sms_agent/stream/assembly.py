@@ -7,11 +7,12 @@ import threading
 from collections.abc import Iterator
 
 from sms_agent.bus import Client, Membership, connect, ensure_topics
+from sms_agent.bus.deadline import patiently
 from sms_agent.bus.topics import record_limit
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
 from sms_agent.model import Label, SpamFilter
-from sms_agent.settings import AgentSettings
+from sms_agent.settings import AgentSettings, Topics
 from sms_agent.stream.agent import Agent
 from sms_agent.stream.endpoints import Endpoints
 from sms_agent.stream.health import Health
@@ -19,6 +20,7 @@ from sms_agent.stream.judge import Judge
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.snapshots import Snapshots
+from sms_agent.stream.survey import labels_were_deleted
 from sms_agent.text import FeatureSettings
 from sms_agent.wire.formats import Format
 
@@ -39,8 +41,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
 
         client = keep(connect(settings.connection))
         log.info("Connected with %s; delivery is %s", client.name, settings.delivery.delivery)
-        ensure_topics(client, topics, partitions=running.partitions)
-        _warn_if_labels_expire(client, topics.feedback)
+        ensure_topics(client, topics, _topics_to_make(client, topics), running.partitions)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
         _compile_kernels(model.follower.model)
         health.watch()
@@ -63,10 +64,8 @@ def _compile_kernels(model: SpamFilter) -> None:
     SpamFilter.empty(FeatureSettings(hash_bits=8)).apply([Label("warm", "ham", 0, 0, 0)])
 
 
-def _warn_if_labels_expire(client: Client, topic: str) -> None:
-    config = client.topic_config(topic)
-    for name in "retention.ms", "retention.bytes":
-        if config.get(name, "-1") != "-1":
-            log.warning(
-                "%s has %s=%s, so new agents will miss old labels. Set it to -1", topic, name, config[name]
-            )
+def _topics_to_make(client: Client, topics: Topics) -> list[str]:
+    if patiently(lambda: labels_were_deleted(client, topics)):
+        log.error("%s has been deleted. An empty one would hide that, so none is made", topics.feedback)
+        return [name for name in topics.all if name != topics.feedback]
+    return list(topics.all)

@@ -1,6 +1,7 @@
 """Keeps a model up to date with every label in the feedback topic."""
 
 import logging
+import time
 from collections import ChainMap
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +11,7 @@ from sms_agent.bus.port import Closing, TopicInfo
 from sms_agent.bus.reader import record_at
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import Layout, Topics
+from sms_agent.stream.hazards import open_transaction
 from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import labels_in
 
@@ -17,6 +19,8 @@ log = logging.getLogger(__name__)
 
 _LABELS_A_STEP = 2000
 _VERDICTS_REMEMBERED = 50_000
+_TRANSACTION_GRACE = 3.0
+_PATIENCE = 30.0
 
 
 class Follower(Closing):
@@ -27,41 +31,52 @@ class Follower(Closing):
 
     def __init__(self, client: Client, topics: Topics, layout: Layout, model: SpamFilter) -> None:
         self.model = model
-        self._client, self._name, self._format = client, topics.feedback, Format(layout)
+        self._client, self.name, self._format = client, topics.feedback, Format(layout)
         self._reader: TopicReader | None = None
+        self._blocked = False  # by a transaction that someone has left open
+        self._moved_at = 0.0
         self._said: dict[tuple[int, int], bool] = {}
         self._said_earlier: dict[tuple[int, int], bool] = {}
 
         saved = model.notes.get("feedback", {})
         self.topic = TopicInfo(saved.get("id", ""), ())
-        self.positions = {Partition(self._name, int(n)): at for n, at in saved.get("positions", {}).items()}
+        self.positions = {Partition(self.name, int(n)): at for n, at in saved.get("positions", {}).items()}
         self.expired: int = saved.get("expired", 0)
         self._landmark: list[int] = saved.get("landmark", [])  # a label's partition, offset and timestamp
-        self.replaced = saved.get("topic", self._name) != self._name
+        self.replaced = saved.get("topic", self.name) != self.name
         """Whether the topic has turned out not to be the one that the model's labels came from."""
         if self.replaced:
             self._start_over()
-        self._open()
 
     @property
     def caught_up(self) -> bool:
-        return self._reader is not None and self._reader.caught_up
+        """Whether it has all the labels that could be read when it connected."""
+        return self._reader is not None and (self._reader.caught_up or self._blocked)
 
     def step(self, timeout: float = 0) -> bool:
         """Apply some of the labels that have arrived; True if any had. After `Interrupted`, call again."""
-        reader = self._reader or self._open()
-        live = reader.caught_up
+        reader = self.open()
+        live = self.caught_up
         try:
             batch = reader.poll(_LABELS_A_STEP, timeout)
         except Interrupted:
             self.close()
             raise
         self._apply(batch, live)
+        if batch.positions:
+            self._moved_at = time.monotonic()
+        elif not live and time.monotonic() - self._moved_at > _TRANSACTION_GRACE:
+            self._look_for_open_transactions(reader)
         return bool(batch.positions)
 
     def catch_up(self) -> None:
-        for batch in (self._reader or self._open()).catch_up():
-            self._apply(batch, live=False)
+        deadline = time.monotonic() + _PATIENCE
+        self.open()
+        while not self.caught_up:
+            if self.step(0.02):
+                deadline = time.monotonic() + _PATIENCE
+            elif time.monotonic() > deadline:
+                raise Interrupted(f"could not read to the end of {self.name} in {_PATIENCE:g} s")
 
     def were_blocked(self, labels: Sequence[Label]) -> list[bool | None]:
         """The model's verdict on each label's text just before that label, where it is still known."""
@@ -73,7 +88,7 @@ class Follower(Closing):
     def notes(self) -> dict[str, Any]:
         """To be saved with the model, so that a follower of that file starts from here."""
         positions = {str(partition.number): offset for partition, offset in self.positions.items()}
-        place = {"topic": self._name, "id": self.topic.id, "positions": positions, "expired": self.expired}
+        place = {"topic": self.name, "id": self.topic.id, "positions": positions, "expired": self.expired}
         return {"feedback": place | {"landmark": self._landmark}}
 
     def close(self) -> None:
@@ -82,26 +97,46 @@ class Follower(Closing):
             self._reader.close()
             self._reader = None
 
-    def _open(self) -> TopicReader:
-        reader = TopicReader(self._client, [self._name], start=self.positions)
-        topic = reader.topics[self._name]
-        if self.positions and not self._is_the_same_topic(reader):
+    def open(self) -> TopicReader:
+        """Connect, if need be. Only then is it known whether the topic was `replaced`."""
+        if self._reader:
+            return self._reader
+        reader = TopicReader(self._client, [self.name], start=self.positions)
+        topic = reader.topics[self.name]
+        try:
+            same = not self.positions or self._is_the_same_topic(reader)
+        except BaseException:
+            reader.close()
+            raise
+        if not same:
             reader.close()
             self._start_over()
-            return self._open()
+            return self.open()
         self.expired += sum(max(0, first - self.positions.get(p, 0)) for p, first in reader.first.items())
         if self.expired:
             log.warning(
                 "%d offsets of %s expired before this model saw them, so it lacks their labels. Set "
                 "retention.ms=-1, and start from a file that 'sms-agent export' made while it had them",
                 self.expired,
-                self._name,
+                self.name,
             )
         self.topic, self.positions, self._reader = topic, dict(reader.positions), reader
+        self._blocked, self._moved_at = False, time.monotonic()
         return reader
 
+    def _look_for_open_transactions(self, reader: TopicReader) -> None:
+        behind = [partition for partition, end in reader.ends.items() if self.positions[partition] < end]
+        stable = self._client.end_offsets(behind, stable=True)
+        self._blocked = all(self.positions[partition] >= stable[partition] for partition in behind)
+        self._moved_at = time.monotonic()
+        for partition in behind if self._blocked else ():
+            log.warning(
+                "Going on without the newest labels: %s",
+                open_transaction(partition, stable[partition]).detail,
+            )
+
     def _is_the_same_topic(self, reader: TopicReader) -> bool:
-        if reader.topics[self._name].id != self.topic.id:
+        if reader.topics[self.name].id != self.topic.id:
             return False
         if any(offset > reader.ends.get(partition, -1) for partition, offset in self.positions.items()):
             return False
@@ -109,7 +144,7 @@ class Follower(Closing):
             return True
         # On a broker without topic ids, the last label applied must still be where it was.
         number, offset, timestamp = self._landmark
-        partition = Partition(self._name, number)
+        partition = Partition(self.name, number)
         record = record_at(self._client, partition, offset)
         return record.timestamp == timestamp if record else offset < reader.first[partition]
 

@@ -32,6 +32,8 @@ class Health(Closing):
         self._closed = threading.Event()
         self.waiting_for: str | None = "loading the model"
         """Why it is not ready."""
+        self.missing: str | None = None
+        """A deleted topic. Verdicts go on as far as they can, and a restart would not bring its records back."""
         self.last_error = ""
         self._watching = False
 
@@ -49,7 +51,7 @@ class Health(Closing):
         return self._silence_over(self._stall_timeout / 2) if self._watching else None
 
     def unreadiness(self) -> str | None:
-        return self.waiting_for or self.ailment()
+        return self.missing or self.waiting_for or self.ailment()
 
     def close(self) -> None:
         self._closed.set()

@@ -6,8 +6,8 @@ import logging
 import time
 from typing import Any
 
-from sms_agent.bus import Client, Interrupted
-from sms_agent.bus.port import Closing, TopicInfo
+from sms_agent.bus import Client, Interrupted, MissingTopic
+from sms_agent.bus.port import Closing
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.model import Rules, RulesError
@@ -44,10 +44,11 @@ class LiveModel(Closing):
         self._reload_wanted = False
         self._retry_at = 0.0
         self._trained = True
+        self.failure: str | None = None
+        """Why labels are not arriving."""
+        self.topic_missing = False
         self.busy = False
         """Whether more labels are probably waiting."""
-        self.reported_topic: TopicInfo | None = None
-        """The feedback topic as the monitor last saw it."""
 
         metrics.model_labels.set_function(lambda: self.follower.model.label_count)
         metrics.model_trained.set_function(lambda: self.follower.model.trained)
@@ -60,7 +61,7 @@ class LiveModel(Closing):
         """Stored with the group's offsets, where `status` finds it."""
         model = self.follower.model
         note = {"model": model.identity, "labels": model.label_count, "trained": model.trained}
-        return json.dumps(note | {"at": round(time.time(), 3)})
+        return json.dumps(note | {"feedback": self._topics.feedback, "at": round(time.time(), 3)})
 
     def learn(self, timeout: float = 0) -> None:
         """Apply the labels that have arrived."""
@@ -76,14 +77,15 @@ class LiveModel(Closing):
             if self._successor:
                 self._advance_successor(*self._successor)
         except Interrupted as error:
-            log.warning("Not receiving labels; trying again. %s", error)
-            self._retry_at = time.monotonic() + _RETRY_SECONDS
+            if str(error) != self.failure:
+                log.warning("Not receiving labels; trying again. %s", error)
+            self.failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+            self.topic_missing = isinstance(error, MissingTopic)
+        else:
+            self.failure, self.topic_missing = None, False
 
     def tend(self) -> None:
         """What can wait until a batch is committed: changed files, snapshots and reporting."""
-        reported, self.reported_topic = self.reported_topic, None
-        if reported and reported != self.follower.topic:
-            self.follower.close()
         if self.follower.replaced:
             log.warning("%s is a new topic; rebuilding the model from it", self._topics.feedback)
             # Its labels are now a mixture from two topics, so nothing may be resumed from it.

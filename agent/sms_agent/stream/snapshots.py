@@ -1,5 +1,6 @@
 """The state folder: a cache of the live model, so that a restart need not read every label again."""
 
+import contextlib
 import logging
 import threading
 import time
@@ -8,7 +9,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from sms_agent.bus import Client
+from sms_agent.bus import Client, Interrupted
 from sms_agent.bus.port import Closing
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
@@ -35,12 +36,17 @@ def resume(client: Client, topics: Topics, layout: Layout, base: SpamFilter, fol
     if snapshot:
         snapshot.thresholds, snapshot.rules = base.thresholds, base.rules
         follower = Follower(client, topics, layout, snapshot)
+        with contextlib.suppress(Interrupted):  # while the topic is away, the snapshot is all there is
+            follower.open()
         if not follower.replaced:
             log.info("Resuming from the snapshot, which holds %d labels", snapshot.label_count)
             return follower
         follower.close()
         log.warning("The snapshot is of another feedback topic; rebuilding from %s", topics.feedback)
-    return Follower(client, topics, layout, base)
+    follower = Follower(client, topics, layout, base)
+    with contextlib.suppress(Interrupted):
+        follower.open()
+    return follower
 
 
 def rebased(model: SpamFilter, notes: dict[str, Any], base: SpamFilter) -> SpamFilter | None:

@@ -1,8 +1,16 @@
-"""librdkafka can hang the whole process here, so the members live in one of their own."""
+"""Closing a client lets go of all that it holds, and never hangs."""
 
+import os
 import subprocess
 import sys
 
+import pytest
+
+from sms_agent.bus import Membership, TopicReader, connect, lag
+from sms_agent.settings import Delivery
+from tests.waiting import wait_for
+
+# librdkafka can hang the whole process here, so the members live in one of their own.
 CLOSE_UNPOLLED_MEMBERS = """
 import sys, time
 from sms_agent.bus import Membership, connect
@@ -22,3 +30,21 @@ def test_closing_with_a_rebalance_pending_neither_hangs_nor_complains(bootstrap,
     command = [sys.executable, "-c", CLOSE_UNPOLLED_MEMBERS, bootstrap, topics.inbound[0]]
     ended = subprocess.run(command, capture_output=True, text=True, timeout=60)
     assert (ended.returncode, ended.stderr) == (0, "")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it counts in /proc")
+def test_closing_frees_threads_and_descriptors_without_the_garbage_collector(connection, topics):
+    def in_use():
+        return len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
+
+    def open_and_close():
+        with connect(connection) as client:
+            membership = Membership.of(topics.group_id, topics.inbound, Delivery(instance_id="only"), 10**6)
+            with client.join(membership) as member, TopicReader(client, topics.inbound) as reader:
+                lag(client, topics.group_id, list(reader.positions))
+                return client, member, reader
+
+    kept = [open_and_close()]  # so that nothing can be collected
+    threads, descriptors = in_use()
+    kept += [open_and_close() for _ in range(3)]
+    wait_for(lambda: in_use()[0] <= threads and in_use()[1] <= descriptors, 10)

@@ -16,6 +16,8 @@ from sms_agent.bus import (
     partitions_of,
 )
 from sms_agent.bus.embedded import free_port
+from sms_agent.bus.port import Committed
+from sms_agent.bus.topics import record_limit
 from sms_agent.settings import Connection, Delivery
 from tests.agents import read
 from tests.brokers import CLIENTS, fresh_topics
@@ -155,7 +157,8 @@ def test_a_successor_waits_out_a_commit_in_doubt_and_starts_from_the_last_one(cl
     write(client, topics.feedback, [b"0", b"1", b"2"])
     with join("first") as first:
         first.commit([], wait_for(lambda: first.poll(1, 0.1)).positions)
-        first._add_to_transaction(wait_for(lambda: first.poll(1, 0.1)).positions, "")
+        positions = wait_for(lambda: first.poll(1, 0.1)).positions
+        first._add_to_transaction({partition: Committed(at, "") for partition, at in positions.items()})
         abort = threading.Timer(1, first._writer.close)
         abort.start()
         with join("second") as second:
@@ -172,3 +175,21 @@ def test_a_transaction_of_records_without_keys_marks_only_the_partitions_it_wrot
         ends = client.end_offsets(partitions_of(client, [topics.ham]))
     assert sum(ends.values()) == 40 * 3
     assert all(ends.values())
+
+
+def test_a_topic_with_no_size_limit_to_speak_of_can_be_joined_for(client, topics):
+    roomy = f"{topics.topic_prefix}.roomy"
+    client.create(roomy, 1, {"max.message.bytes": "2147483647"})
+    limit = wait_for(lambda: client.describe([roomy]) and record_limit(client, [roomy]))
+    assert limit == 64 << 20
+    client.join(Membership.of(topics.group_id, topics.inbound, Delivery(), limit)).close()
+
+
+def test_a_new_topic_is_waited_for_while_a_broker_has_not_heard_of_it(client, monkeypatch):
+    topics, describe, asked = fresh_topics(), client.describe, []
+    monkeypatch.setattr(
+        client, "describe", lambda names: describe(names) if asked.append(names) or len(asked) > 3 else {}
+    )
+    ensure_topics(client, topics, only=[topics.ham], partitions=1)
+    assert len(asked) >= 4
+    assert topics.ham in describe([topics.ham])

@@ -10,6 +10,7 @@ import trustme
 from sms_agent.bus import BusError, Interrupted, connect
 from sms_agent.errors import SmsFilterError
 from sms_agent.options import SettingsError
+from sms_agent.settings import Connection
 from tests.agents import AgentProcess, decisions, read, write
 from tests.proxy import Proxy
 
@@ -103,6 +104,8 @@ def test_a_wrong_certificate_is_named(connection, files, certificate, authority,
         ({"ssl_ca_file": "absent.pem"}, "cannot use --ssl-ca-file"),
         ({"ssl_ca_file": "ca.pem", "security_protocol": "PLAINTEXT"}, "no use"),
         ({"client_property": ("consumer.isolation.level=read_uncommitted",)}, "guarantee"),
+        ({"client_property": ("topic.auto.offset.reset=latest",)}, "guarantee"),
+        ({"client_property": ("producer.topic.acks=0",)}, "guarantee"),
     ],
 )
 def test_settings_that_would_mislead_are_refused(connection, security, complaint):
@@ -118,3 +121,9 @@ def test_other_properties_reach_the_client_and_unknown_ones_are_named(connection
             write(client, topics.ham, [b"x" * 3000])
     with pytest.raises(SmsFilterError, match=r"no.such"):
         connect(dataclasses.replace(connection, client_property=("no.such=1",)))
+
+
+def test_librdkafka_logs_only_when_asked_to_debug(bootstrap, capfd):
+    for properties in (), ("debug=broker",):
+        connect(Connection(bootstrap, "librdkafka", client_property=properties)).close()
+        assert ("CONNECT" in capfd.readouterr().err) == bool(properties)

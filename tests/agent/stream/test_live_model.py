@@ -5,8 +5,7 @@ import errno
 import os
 
 import pytest
-from confluent_kafka import TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions
+from confluent_kafka.admin import NewPartitions
 
 from sms_agent import SpamFilter
 from sms_agent.bus import ensure_topics
@@ -21,11 +20,6 @@ from tests.waiting import wait_for
 
 FIRST = "Our choir meets in the small hall on Thursday, bring the blue folder"
 SECOND = "The allotment gate will be locked from dusk, so take your key along"
-
-
-@pytest.fixture
-def admin(bootstrap):
-    return AdminClient({"bootstrap.servers": bootstrap})
 
 
 @pytest.fixture
@@ -63,14 +57,8 @@ def run_until(live, identity):
     wait_for(lambda: live.learn(0.02) or live.tend() or live.follower.model.identity == identity)
 
 
-def expire_labels(admin, topics, before):
-    for future in admin.delete_records([TopicPartition(topics.feedback, 0, before)]).values():
-        future.result()
-
-
 def make_feedback_anew(admin, client, topics):
-    admin.delete_topics([topics.feedback])[topics.feedback].result()
-    wait_for(lambda: not client.describe([topics.feedback]))
+    admin.delete(topics.feedback)
     ensure_topics(client, topics)
 
 
@@ -132,14 +120,13 @@ def test_labels_in_a_new_partition_are_found(start, admin, client, topics):
         wait_for(lambda: len(client.describe([topics.feedback])[topics.feedback].partitions) == 2)
         labels = [{"text": text, "label": "spam"} for text in (FIRST, SECOND)]
         write(client, topics.feedback, labels, [b"a", b"d"])
-        live.reported_topic = client.describe([topics.feedback])[topics.feedback]
         run_until(live, identity_with(FIRST, SECOND))
         assert list(live.follower.positions.values()) == [1, 1]
 
 
 def test_expired_labels_that_are_in_no_snapshot_are_reported(start, label, admin, topics, metrics, caplog):
     label(FIRST, SECOND)
-    expire_labels(admin, topics, before=1)
+    admin.expire(topics.feedback, before=1)
     for _ in "first start", "restart":
         caplog.clear()
         with start():
@@ -151,7 +138,7 @@ def test_a_snapshot_keeps_expired_labels_even_for_another_base(start, label, adm
     label(FIRST)
     with start():
         pass
-    expire_labels(admin, topics, before=1)
+    admin.expire(topics.feedback, before=1)
     SpamFilter.empty().save(tmp_path / "model")
     with start(tmp_path / "model") as live:
         assert live.follower.model.identity == identity_with(FIRST, base=SpamFilter.empty())
@@ -162,7 +149,7 @@ def test_a_snapshot_with_the_only_copy_of_a_label_is_not_overwritten(start, labe
     label(FIRST)
     with start():
         pass
-    expire_labels(admin, topics, before=1)
+    admin.expire(topics.feedback, before=1)
     SpamFilter.empty(FeatureSettings(pairs=False)).save(tmp_path / "model")
     for _ in "first start", "restart":
         with start(tmp_path / "model") as live:

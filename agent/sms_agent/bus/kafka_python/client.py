@@ -13,13 +13,13 @@ from kafka.protocol.consumer import IsolationLevel, OffsetSpec
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
 from sms_agent.bus.kafka_python.errors import bounded, complaints, failure, opened
-from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonPoller
+from sms_agent.bus.kafka_python.reading import KafkaPythonMember, KafkaPythonPoller, commits_in
 from sms_agent.bus.kafka_python.writing import KafkaPythonWriter
+from sms_agent.bus.member import Member
 from sms_agent.bus.port import (
     Client,
     Committed,
     Interrupted,
-    Member,
     MemberInfo,
     Membership,
     Offsets,
@@ -51,18 +51,39 @@ class KafkaPythonClient(Client):
         for topic in self._ask("looking up topics", lambda: self._admin.describe_topics(list(topics))):
             name, error = topic["name"], errors.for_code(topic["error_code"])
             if error is errors.NoError:
-                partitions = sorted(Partition(name, p["partition_index"]) for p in topic["partitions"])
-                found[name] = TopicInfo(_topic_id(topic.get("topic_id")), tuple(partitions))
+                parts = {Partition(name, p["partition_index"]): p for p in topic["partitions"]}
+                found[name] = TopicInfo(
+                    _topic_id(topic.get("topic_id")),
+                    tuple(sorted(parts)),
+                    min((len(p["replica_nodes"]) for p in parts.values()), default=0),
+                    frozenset(partition for partition, p in parts.items() if p["leader_id"] < 0),
+                )
             elif error is not errors.UnknownTopicOrPartitionError:
                 raise failure(error(), f"looking up {name}")
         return found
 
-    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
+    def brokers(self) -> int:
+        # Not `describe_cluster`, which fails on the answer of a broker older than 3.7.
+        run, metadata = self._admin._manager.run, self._admin._get_cluster_metadata
+        return len(self._ask("looking up the brokers", lambda: run(metadata, []))["brokers"])
+
+    def create(self, topic: str, partitions: int, config: Mapping[str, str], replicas: int = -1) -> None:
+        wanted = {"num_partitions": partitions, "replication_factor": replicas, "configs": dict(config)}
+
         def create() -> None:
             with contextlib.suppress(errors.TopicAlreadyExistsError):
-                self._admin.create_topics({topic: {"num_partitions": partitions, "configs": dict(config)}})
+                self._admin.create_topics({topic: wanted})
 
         self._ask(f"creating {topic}", create)
+
+    def configure(self, topic: str, name: str, value: str) -> None:
+        resources = [ConfigResource("topic", topic, {name: value})]
+        doing = f"configuring {topic}"
+        answer = self._ask(
+            doing, lambda: self._admin.alter_configs(resources, raise_on_unknown=False, incremental=True)
+        )
+        if (outcome := answer["topic"][topic]) != "OK":
+            raise failure(errors.KafkaError(outcome), doing)
 
     def topic_config(self, topic: str) -> dict[str, str]:
         def describe() -> Any:
@@ -82,11 +103,7 @@ class KafkaPythonClient(Client):
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
         wanted = {group: [TopicPartition(*partition) for partition in partitions]}
         answer = self._ask_coordinator(group, lambda: self._admin.list_group_offsets(wanted))
-        return {
-            Partition(*p): Committed(c.offset, (c.metadata or "").rstrip("\0"))
-            for p, c in answer.items()
-            if c.offset >= 0
-        }
+        return commits_in(answer)
 
     def members(self, group: str) -> list[MemberInfo]:
         answer = self._ask_coordinator(group, lambda: self._admin.describe_groups([group]))
@@ -102,7 +119,7 @@ class KafkaPythonClient(Client):
         return KafkaPythonPoller(self._configs, start, strict)
 
     def join(self, membership: Membership) -> Member:
-        return KafkaPythonMember(self._configs, membership)
+        return KafkaPythonMember(self, self._configs, membership)
 
     def close(self) -> None:
         close_quietly(self._admin.close)
@@ -121,6 +138,8 @@ class KafkaPythonClient(Client):
         raise next((f for f in failures if not isinstance(f, Interrupted)), failures[0])
 
     def _offsets(self, partitions: Sequence[Partition], which: Any, stable: bool) -> dict[Partition, int]:
+        if not partitions:
+            return {}
         wanted = {TopicPartition(*partition): which for partition in partitions}
         level = IsolationLevel.READ_COMMITTED if stable else IsolationLevel.READ_UNCOMMITTED
         answer = self._ask("looking up offsets", lambda: self._admin.list_partition_offsets(wanted, level))

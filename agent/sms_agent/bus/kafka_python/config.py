@@ -4,20 +4,41 @@ import json
 from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer
+from kafka.cluster import ClusterMetadata
 from kafka.coordinator.assignors.range import RangePartitionAssignor
+from kafka.errors import KafkaConnectionError
+from kafka.net.sasl.oauth import AbstractTokenProvider
 
-from sms_agent.bus.port import Membership, Writing
+from sms_agent.bus.port import BusError, Membership, Writing
 from sms_agent.bus.properties import Role, Security, passed_through
+from sms_agent.bus.tokens import Tokens
 from sms_agent.options import SettingsError
 from sms_agent.settings import Connection
 
 Config = dict[str, Any]
+
+# Its clients take this setting but do not pass it on, and so would quietly remake a deleted topic.
+ClusterMetadata.DEFAULT_CONFIG["allow_auto_create_topics"] = False
 
 _ACCEPTED: dict[Role, Config] = {
     "admin": KafkaAdminClient.DEFAULT_CONFIG,
     "consumer": KafkaConsumer.DEFAULT_CONFIG,
     "producer": KafkaProducer.DEFAULT_CONFIG,
 }
+
+
+class _TokenProvider(AbstractTokenProvider):  # type: ignore[misc]
+    def __init__(self, tokens: Tokens) -> None:
+        self._tokens = tokens
+
+    def token(self) -> str:
+        try:
+            return self._tokens.current().value
+        except BusError as error:  # as a failure to connect, which it tries again
+            raise KafkaConnectionError(str(error)) from None
+
+    def extensions(self) -> dict[str, str]:
+        return self._tokens.extensions()
 
 
 class Configs:
@@ -33,9 +54,10 @@ class Configs:
             "ssl_certfile": connection.ssl_cert_file,
             "ssl_keyfile": connection.ssl_key_file,
             "ssl_password": security.key_password,
-            "sasl_mechanism": connection.sasl_mechanism if connection.sasl_username else None,
+            "sasl_mechanism": security.mechanism,
             "sasl_plain_username": connection.sasl_username,
             "sasl_plain_password": security.sasl_password,
+            "sasl_oauth_token_provider": security.tokens and _TokenProvider(security.tokens),
             "reconnect_backoff_max_ms": 1000,
         }
 
@@ -52,7 +74,6 @@ class Configs:
             "batch_size": min(256 << 10, writing.record_bytes),
             "linger_ms": 20,  # a flush does not wait for it
             "retry_backoff_ms": 5,  # most retries only wait for the last transaction to close
-            "allow_auto_create_topics": False,
             "metrics_enabled": False,
         }
         return self._for("producer", config)
@@ -65,7 +86,7 @@ class Configs:
             "group_id": membership.group,
             "group_instance_id": membership.delivery.instance_id,
             "client_id": membership.name,
-            "auto_offset_reset": "earliest",
+            "auto_offset_reset": "none",
             "partition_assignment_strategy": (RangePartitionAssignor,),
             "session_timeout_ms": int(membership.delivery.session_timeout * 1000),
             "max_poll_interval_ms": int(membership.poll_interval * 1000),
@@ -78,7 +99,6 @@ class Configs:
         reading = {
             "isolation_level": "read_committed",
             "enable_auto_commit": False,
-            "allow_auto_create_topics": False,
             "fetch_max_bytes": 2 << 20,  # bounds memory under a backlog
             "fetch_max_wait_ms": 1000,
             "metrics_enabled": False,

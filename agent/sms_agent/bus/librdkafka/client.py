@@ -1,7 +1,8 @@
 """Connects with librdkafka, and answers questions about topics and groups."""
 
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from typing import Any
 
@@ -13,7 +14,13 @@ from confluent_kafka import (
     TopicCollection,
     TopicPartition,
 )
-from confluent_kafka.admin import AdminClient, ConfigResource, OffsetSpec  # type: ignore[attr-defined]
+from confluent_kafka.admin import (  # type: ignore[attr-defined]
+    AdminClient,
+    AlterConfigOpType,
+    ConfigEntry,
+    ConfigResource,
+    OffsetSpec,
+)
 from confluent_kafka.cimpl import NewTopic
 
 from sms_agent.bus.deadline import close_quietly
@@ -21,11 +28,11 @@ from sms_agent.bus.librdkafka.config import Configs
 from sms_agent.bus.librdkafka.errors import Complaints, failure, translated
 from sms_agent.bus.librdkafka.reading import LibrdkafkaMember, LibrdkafkaPoller
 from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
+from sms_agent.bus.member import Member
 from sms_agent.bus.port import (
     Client,
     Committed,
     Interrupted,
-    Member,
     MemberInfo,
     Membership,
     Offsets,
@@ -48,29 +55,50 @@ class LibrdkafkaClient(Client):
         self._timeout = connection.connect_timeout
         self._complaints = Complaints(connection)
         self._onlookers: dict[str, Consumer] = {}
+        self._calling, self._closed = threading.Lock(), False  # a call into a closed client can crash
         with translated("connecting"):
             config: dict[str, Any] = {**self._configs.admin(), "error_cb": self._complaints}
             self._admin = AdminClient(config)
-        self._await_broker()
+        try:
+            self._await_broker()
+        except BaseException:
+            self.close()
+            raise
 
     def describe(self, topics: Sequence[str]) -> dict[str, TopicInfo]:
         found = {}
-        asked = self._admin.describe_topics(TopicCollection(list(topics)), request_timeout=self._timeout)
+        asked = self._ask(self._admin.describe_topics, TopicCollection(list(topics)))
         for name, future in asked.items():
             if topic := self._answer(future, f"looking up {name}", KafkaError.UNKNOWN_TOPIC_OR_PART):
                 identity = str(topic.topic_id).replace("+", "-").replace("/", "_")
-                partitions = tuple(sorted(Partition(name, partition.id) for partition in topic.partitions))
-                found[name] = TopicInfo("" if identity == _NO_TOPIC_ID else identity, partitions)
+                found[name] = TopicInfo(
+                    "" if identity == _NO_TOPIC_ID else identity,
+                    tuple(sorted(Partition(name, p.id) for p in topic.partitions)),
+                    min((len(p.replicas) for p in topic.partitions), default=0),
+                    frozenset(
+                        Partition(name, p.id) for p in topic.partitions if not p.leader or p.leader.id < 0
+                    ),
+                )
         return found
 
-    def create(self, topic: str, partitions: int, config: Mapping[str, str]) -> None:
-        wanted = NewTopic(topic, partitions, config=dict(config))
-        asked = self._admin.create_topics([wanted], request_timeout=self._timeout)
+    def brokers(self) -> int:
+        return len(self._answer(self._ask(self._admin.describe_cluster), "looking up the brokers").nodes)
+
+    def create(self, topic: str, partitions: int, config: Mapping[str, str], replicas: int = -1) -> None:
+        asked = self._ask(
+            self._admin.create_topics, [NewTopic(topic, partitions, replicas, config=dict(config))]
+        )
         self._answer(asked[topic], f"creating {topic}", KafkaError.TOPIC_ALREADY_EXISTS)
+
+    def configure(self, topic: str, name: str, value: str) -> None:
+        entry = ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
+        resource = ConfigResource(ConfigResource.Type.TOPIC, topic, incremental_configs=[entry])
+        (future,) = self._ask(self._admin.incremental_alter_configs, [resource]).values()
+        self._answer(future, f"configuring {topic}")
 
     def topic_config(self, topic: str) -> dict[str, str]:
         resource = ConfigResource(ConfigResource.Type.TOPIC, topic)
-        (future,) = self._admin.describe_configs([resource], request_timeout=self._timeout).values()
+        (future,) = self._ask(self._admin.describe_configs, [resource]).values()
         hidden = KafkaError.TOPIC_AUTHORIZATION_FAILED, KafkaError._UNSUPPORTED_FEATURE
         entries = self._answer(future, f"looking up {topic}", *hidden) or {}
         return {name: entry.value for name, entry in entries.items() if entry.value is not None}
@@ -92,14 +120,14 @@ class LibrdkafkaClient(Client):
         if error := next((p.error for p in found if p.error), None):
             raise failure(error, f"looking up group {group}")
         return {
-            Partition(p.topic, p.partition): Committed(p.offset, p.metadata or "")
+            Partition(p.topic, p.partition): Committed.of(p.offset, p.metadata)
             for p in found
             if p.offset >= 0
         }
 
     def members(self, group: str) -> list[MemberInfo]:
         def ask(seconds: float) -> Any:
-            asked = self._admin.describe_consumer_groups([group], request_timeout=seconds)
+            asked = self._ask(self._admin.describe_consumer_groups, [group], request_timeout=seconds)
             return self._answer(asked[group], f"looking up group {group}", KafkaError.GROUP_ID_NOT_FOUND)
 
         try:
@@ -122,12 +150,15 @@ class LibrdkafkaClient(Client):
         return LibrdkafkaPoller(self._configs, start, strict)
 
     def join(self, membership: Membership) -> Member:
-        return LibrdkafkaMember(self._configs, membership)
+        return LibrdkafkaMember(self, self._configs, membership)
 
     def close(self) -> None:
-        """The admin client has no `close`: it disconnects when it is collected."""
         while self._onlookers:
             close_quietly(self._onlookers.popitem()[1].close)
+        with self._calling:
+            was_open, self._closed = not self._closed, True
+        if was_open:
+            close_quietly(lambda: self._admin.__exit__(None, None, None))
 
     def _await_broker(self) -> None:
         deadline = time.monotonic() + self._timeout
@@ -139,20 +170,29 @@ class LibrdkafkaClient(Client):
             raise self._complaints.latest
 
     def _offsets(self, partitions: Sequence[Partition], which: Any, stable: bool) -> dict[Partition, int]:
-        asked = self._admin.list_offsets(
+        if not partitions:
+            return {}
+        asked = self._ask(
+            self._admin.list_offsets,
             {TopicPartition(*partition): which for partition in partitions},
             isolation_level=IsolationLevel.READ_COMMITTED if stable else IsolationLevel.READ_UNCOMMITTED,
-            request_timeout=self._timeout,
         )
         return {
             Partition(p.topic, p.partition): self._answer(future, f"looking up {p.topic}").offset
             for p, future in asked.items()
         }
 
+    def _ask(self, call: Callable[..., Any], *arguments: object, **options: object) -> Any:
+        """Send a request, from any thread. The answer comes in futures."""
+        with self._calling:
+            if self._closed:
+                raise Interrupted("the connection to Kafka is closed")
+            self._admin.poll(0)
+            return call(*arguments, **{"request_timeout": self._timeout} | options)
+
     def _answer(self, future: Future[Any], doing: str, *harmless: int) -> Any:
         """The result, or None after one of the `harmless` error codes."""
         with translated(doing):
-            self._admin.poll(0)
             self._complaints.raise_if_lasting()
             try:
                 return future.result(self._timeout + 1)

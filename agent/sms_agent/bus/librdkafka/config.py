@@ -8,6 +8,12 @@ from sms_agent.settings import Connection
 
 Config = dict[str, Any]
 
+# It unpacks each broker's whole answer at once, and zstd can pack a flood of copies several thousand to one.
+# A broker still sends a larger batch of records, alone.
+_FETCH_BYTES = 32 << 10
+# Its own log goes straight to standard error. Errors come through a callback instead.
+_SILENT = {"log_level": 0, "log.queue": True}
+
 
 class Configs:
     def __init__(self, connection: Connection) -> None:
@@ -21,18 +27,17 @@ class Configs:
             "ssl.certificate.location": connection.ssl_cert_file,
             "ssl.key.location": connection.ssl_key_file or connection.ssl_cert_file,
             "ssl.key.password": security.key_password,
-            "sasl.mechanism": connection.sasl_mechanism if connection.sasl_username else None,
-            "sasl.username": connection.sasl_username,
+            "sasl.mechanism": security.mechanism,
+            "sasl.username": security.sasl_password and connection.sasl_username,
             "sasl.password": security.sasl_password,
             "allow.auto.create.topics": False,
             "socket.nagle.disable": True,
             "reconnect.backoff.max.ms": 1000,
             "retry.backoff.ms": 10,
-            # Its own log goes straight to standard error. Errors come through a callback instead.
-            "log_level": 0,
-            "log.queue": True,
         }
-        self._common = {name: str(value) for name, value in common.items() if value is not None}
+        self._common: Config = {name: str(value) for name, value in common.items() if value is not None}
+        if tokens := security.tokens:
+            self._common["oauth_cb"] = lambda _: (*tokens.current(), "sms-agent", tokens.extensions())
 
     def admin(self) -> Config:
         return self._for("admin", {})
@@ -66,7 +71,7 @@ class Configs:
         config: Config = {
             "group.id": membership.group,
             "client.id": membership.name,
-            "auto.offset.reset": "earliest",
+            "auto.offset.reset": "error",
             "partition.assignment.strategy": "range",
             "session.timeout.ms": int(membership.delivery.session_timeout * 1000),
             "max.poll.interval.ms": int(membership.poll_interval * 1000),
@@ -82,14 +87,17 @@ class Configs:
         reading = {
             "isolation.level": "read_committed",
             "enable.auto.commit": False,
+            "group.protocol": "classic",  # the newer one refuses a client's own timeouts and assignor
             # These bound memory under a backlog.
             "queued.max.messages.kbytes": 16 << 10,
             "queued.min.messages": 25_000,
-            "fetch.max.bytes": 4 << 20,
+            "fetch.max.bytes": _FETCH_BYTES,
+            "message.max.bytes": _FETCH_BYTES,  # no limit to a consumer, but it may not be the larger
             "fetch.queue.backoff.ms": 10,
             "fetch.wait.max.ms": 100,
         }
         return self._for("consumer", reading | config)
 
     def _for(self, role: Role, config: Config) -> Config:
-        return self._common | config | passed_through(self.connection, role)
+        given = passed_through(self.connection, role)
+        return self._common | ({} if "debug" in given else _SILENT) | config | given

@@ -6,27 +6,29 @@ from collections.abc import Sequence
 from operator import itemgetter
 from typing import Any, Self
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, Message, TopicPartition
+from confluent_kafka import TIMESTAMP_LOG_APPEND_TIME, Consumer, KafkaError, Message, TopicPartition
 
 from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.librdkafka.config import Config, Configs
 from sms_agent.bus.librdkafka.errors import Complaints, failure, translated
 from sms_agent.bus.librdkafka.writing import LibrdkafkaWriter
+from sms_agent.bus.member import Commits, Member
 from sms_agent.bus.port import (
     Batch,
+    Client,
+    Committed,
     Headers,
     Interrupted,
-    Member,
     Membership,
     Offsets,
     Partition,
     Poller,
     Record,
+    filled,
 )
 
 log = logging.getLogger(__name__)
 
-_EXPIRY_SWEEP_SECONDS = 12  # a broker looks for expired transactions every 10 s
 _WINDING_UP_SECONDS = 0.1
 
 
@@ -61,6 +63,9 @@ class LibrdkafkaBatch(Batch):
     def timestamps(self) -> list[int]:
         return list(map(itemgetter(1), map(Message.timestamp, self._messages)))
 
+    def stamped_by_broker(self) -> list[bool]:
+        return [message.timestamp()[0] == TIMESTAMP_LOG_APPEND_TIME for message in self._messages]
+
     def keys(self) -> list[bytes | None]:
         return self._column(Message.key)
 
@@ -94,7 +99,7 @@ def _headers_of(messages: list[Any]) -> list[Any]:
     return column
 
 
-class _Consuming(Poller):
+class _Consuming:
     _ignored_errors: tuple[int, ...] = ()
 
     def __init__(self, configs: Configs, config: Config) -> None:
@@ -104,7 +109,7 @@ class _Consuming(Poller):
         with translated("starting a consumer"):
             self._consumer = Consumer(config | {"error_cb": self._complaints})
 
-    def poll(self, limit: int, timeout: float) -> Batch:
+    def _poll(self, limit: int, timeout: float) -> Batch:
         with translated("reading"):
             # `consume` alone would wait for a full batch.
             first = self._consumer.poll(timeout)
@@ -118,9 +123,8 @@ class _Consuming(Poller):
         close_quietly(self._consumer.close)
 
     def _with_the_rest(self, first: Message, limit: int) -> list[Message]:
-        messages = self._consumer.consume(limit - 1, 0) if limit > 1 else []
-        messages.insert(0, first)
-        return messages
+        consume = self._consumer.consume
+        return filled([first], lambda count: consume(count, 0), lambda step: sum(map(len, step)), limit)
 
     def _is_record(self, message: Message) -> bool:
         error = message.error()
@@ -135,7 +139,7 @@ class _Consuming(Poller):
         return moved
 
 
-class LibrdkafkaPoller(_Consuming):
+class LibrdkafkaPoller(_Consuming, Poller):
     # It looks up its group's coordinator, although it has no use for one.
     _ignored_errors = (KafkaError.GROUP_AUTHORIZATION_FAILED,)
 
@@ -146,29 +150,44 @@ class LibrdkafkaPoller(_Consuming):
         with translated("reading"):
             self._consumer.assign(self._held)
 
+    def poll(self, limit: int, timeout: float) -> Batch:
+        return self._poll(limit, timeout)
+
 
 class LibrdkafkaMember(_Consuming, Member):
     _writer: LibrdkafkaWriter
 
-    def __init__(self, configs: Configs, membership: Membership) -> None:
-        self._writing = membership.writing
+    def __init__(self, client: Client, configs: Configs, membership: Membership) -> None:
+        Member.__init__(self, client, membership)
         self._writer = LibrdkafkaWriter(configs, self._writing)
-        super().__init__(configs, configs.member(membership))
+        try:
+            _Consuming.__init__(self, configs, configs.member(membership))
+        except BaseException:
+            self._writer.close()
+            raise
         self._generation: object = None
+        self._failure: Exception | None = None
         self._closing = False
-        self._consumer.subscribe(list(membership.topics), on_assign=self._assigned, on_revoke=self._revoked)
+        self._consumer.subscribe(list(self._watch.topics), on_assign=self._assigned, on_revoke=self._revoked)
 
     def close(self) -> None:
         self._writer.close()
         self._closing = True
         super().close()
 
-    def _add_to_transaction(self, positions: Offsets, note: str) -> None:
-        self._writer.add_offsets(_offsets(positions, note), self._generation)
+    def _poll(self, limit: int, timeout: float) -> Batch:
+        batch = super()._poll(limit, timeout)
+        if self._failure:
+            with translated("joining"):
+                raise self._failure
+        return batch
 
-    def _commit_alone(self, positions: Offsets, note: str) -> None:
+    def _add_to_transaction(self, commits: Commits) -> None:
+        self._writer.add_offsets(_offsets(commits), self._generation)
+
+    def _commit_alone(self, commits: Commits) -> None:
         def commit() -> list[TopicPartition]:
-            return self._consumer.commit(offsets=_offsets(positions, note), asynchronous=False)
+            return self._consumer.commit(offsets=_offsets(commits), asynchronous=False)
 
         with translated("committing"):
             for result in within(self._writing.timeout, "committing", commit):
@@ -181,25 +200,30 @@ class LibrdkafkaMember(_Consuming, Member):
             return
         # Taken now, not at commit: the broker must check the generation that was given these partitions.
         self._generation = consumer.consumer_group_metadata()
-        consumer.assign(self._starting_points(partitions))
-        self._held = partitions
-        self.assignment = frozenset(Partition(p.topic, p.partition) for p in partitions)
+        given = self._known(Partition(p.topic, p.partition) for p in partitions)
+        try:
+            self._positions = dict(self._start(given, self._committed([TopicPartition(*p) for p in given])))
+        except Exception as error:  # the binding garbles whatever a callback raises
+            self._failure, self._positions = error, {}
+        self._held = [TopicPartition(*partition, offset) for partition, offset in self._positions.items()]
+        consumer.assign(self._held)
 
-    def _starting_points(self, partitions: list[TopicPartition]) -> list[TopicPartition]:
+    def _committed(self, partitions: list[TopicPartition]) -> Commits:
         """The committed offsets, once no transaction holds them in doubt.
 
         Left to itself, librdkafka can take "in doubt" for "none" when one rebalance follows another,
         and then reads the whole partition again.
         """
-        deadline = time.monotonic() + self._writing.timeout + _EXPIRY_SWEEP_SECONDS
+        deadline = time.monotonic() + self._doubt_lasts
         while (left := deadline - time.monotonic()) > 0:
             found = self._consumer.committed(partitions, left) if partitions else []
             errors = [p.error for p in found if p.error]
             if not errors:
-                return [
-                    TopicPartition(p.topic, p.partition, p.offset if p.offset >= 0 else OFFSET_BEGINNING)
+                return {
+                    Partition(p.topic, p.partition): Committed.of(p.offset, p.metadata)
                     for p in found
-                ]
+                    if p.offset >= 0
+                }
             if errors[0].code() != KafkaError.UNSTABLE_OFFSET_COMMIT:
                 raise failure(errors[0], "joining")
             time.sleep(0.05)
@@ -225,5 +249,7 @@ class LibrdkafkaMember(_Consuming, Member):
         return []
 
 
-def _offsets(positions: Offsets, note: str) -> list[TopicPartition]:
-    return [TopicPartition(*partition, offset, note) for partition, offset in positions.items()]
+def _offsets(commits: Commits) -> list[TopicPartition]:
+    return [
+        TopicPartition(*partition, commit.offset, commit.metadata) for partition, commit in commits.items()
+    ]

@@ -1,11 +1,14 @@
 """Writes records with librdkafka."""
 
+import contextlib
+import threading
 import time
-from collections.abc import Iterator
+import warnings
+from collections.abc import Callable, Iterator
 from itertools import islice, repeat
 from typing import Any
 
-from confluent_kafka import KafkaError, Producer, TopicPartition
+from confluent_kafka import KafkaError, KafkaException, Producer, TopicPartition
 
 from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.librdkafka.config import Configs
@@ -15,12 +18,16 @@ from sms_agent.bus.port import Interrupted, Outgoing, Writer, Writing
 _ANY_PARTITION = -1
 _NOW = 0
 
+# Closing follows a failure that has been reported already.
+warnings.filterwarnings("ignore", "Producer .* during close", RuntimeWarning)
+
 
 class LibrdkafkaWriter(Writer):
     def __init__(self, configs: Configs, writing: Writing) -> None:
         self._timeout = writing.timeout
         self._transactional = writing.transactional_id is not None
         self._in_transaction = False
+        self._calling = threading.Lock()  # closing it under a call that has overrun would crash
         self._complaints = Complaints(configs.connection)
         self._undelivered: list[KafkaError] = []
         config = configs.producer(writing) | {"error_cb": self._complaints}
@@ -31,8 +38,12 @@ class LibrdkafkaWriter(Writer):
             config["delivery.report.only.error"] = True
         with translated("starting a producer"):
             self._producer = Producer(config)
-            if self._transactional:
-                self._producer.init_transactions(max(self._timeout, configs.connection.connect_timeout))
+            try:
+                if self._transactional:
+                    self._producer.init_transactions(max(self._timeout, configs.connection.connect_timeout))
+            except BaseException:
+                self.close()
+                raise
 
     def write(self, outgoing: Outgoing) -> None:
         with translated(f"writing to {outgoing.topic}"):
@@ -49,23 +60,27 @@ class LibrdkafkaWriter(Writer):
         send = self._producer.send_offsets_to_transaction
         with translated("committing"):
             self._begin()
-            # It can outlast its own timeout, for ever, if the connection is cut meanwhile.
-            within(self._timeout + 0.5, "committing", lambda: send(offsets, group_metadata, self._timeout))
+            self._commit_step(lambda: send(offsets, group_metadata, self._timeout))
 
     def flush(self) -> None:
         commit = self._producer.commit_transaction
         with translated("writing"):
             if self._in_transaction:
-                within(self._timeout + 0.5, "committing", lambda: commit(self._timeout))
+                self._commit_step(lambda: commit(self._timeout))
                 self._in_transaction = False
             else:
                 self._drain()
 
     def close(self) -> None:
-        if self._in_transaction:
-            # Otherwise readers of these topics wait until the broker expires the transaction.
-            close_quietly(lambda: self._producer.abort_transaction(2))
         close_quietly(self._discard)
+
+    def _commit_step(self, call: Callable[[], object]) -> None:
+        def alone() -> None:
+            with self._calling:
+                call()
+
+        # It can outlast its own timeout if the connection is cut meanwhile.
+        within(self._timeout + 0.5, "committing", alone)
 
     def _begin(self) -> None:
         if self._transactional and not self._in_transaction:
@@ -93,7 +108,10 @@ class LibrdkafkaWriter(Writer):
             raise failure(error, "writing")
 
     def _discard(self) -> None:
-        producer = self._producer
-        del self._producer
-        producer.purge(blocking=False)
-        producer.poll(0)
+        with self._calling:
+            if self._in_transaction:
+                # Otherwise readers of these topics wait until the broker expires the transaction.
+                with contextlib.suppress(KafkaException, SystemError):
+                    self._producer.abort_transaction(2)
+            self._producer.purge(blocking=False)
+            self._producer.close()
