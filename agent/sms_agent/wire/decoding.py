@@ -18,6 +18,7 @@ from sms_agent.wire.decisions import with_whole_text
 from sms_agent.wire.formats import Format, as_name
 from sms_agent.wire.parsing import MAX_NESTING, Unreadable, is_utf8
 
+_FEW = 3  # records, for which the short cut costs more to set up than it saves
 _ABSENT = msgspec.Raw()
 _NO_ID = (_ABSENT, msgspec.Raw(b"null"), msgspec.Raw(b'""'))
 _NAMES = {"senders": "sender", "accounts": "account", "recipients": "recipient"}  # a column's role
@@ -99,7 +100,7 @@ class BatchDecoder:
         """`needs` names the columns to fill besides the ids and the texts."""
         unusual: Iterable[int]
         columns = tuple(column for column in _NAMES if column in needs)
-        if decoder := self._decoder(columns):
+        if len(values) > _FEW and (decoder := self._decoder(columns)):
             inbound, unusual = self._read_directly(decoder, values, columns)
         else:
             count = len(values)

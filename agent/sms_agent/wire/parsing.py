@@ -94,6 +94,8 @@ def form_document(form: dict[str, bytes]) -> bytes:
 
 def at(message: Any, path: str) -> Any:
     """What is at a dotted path, or None."""
+    if "." not in path and isinstance(message, dict):
+        return message.get(path)
     for step in path.split("."):
         if isinstance(message, dict):
             message = message.get(step)

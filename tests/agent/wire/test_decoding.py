@@ -24,7 +24,7 @@ DAMAGED = st.builds(
     st.integers(0, 30),
     st.binary(max_size=2),
 )
-VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | DAMAGED, min_size=1, max_size=8)
+VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | DAMAGED, min_size=4, max_size=8)
 
 
 def assert_agrees(layout, values):
