@@ -42,8 +42,22 @@ STEPS = {
 }
 
 
+def _message(number):
+    ref, place = divmod(number, 40)
+    if place in (3, 31):
+        part = {"ref": 2 * ref, "number": 1 + (ref + (place == 3)) % 2, "of": 2}
+    elif place == 17:
+        part = {"ref": 2 * ref + 1, "number": 1, "of": 2}
+    else:
+        return {"id": number, "text": TEXTS[number % len(TEXTS)].format(number)}
+    return {"id": number, "text": TEXTS[ref % len(TEXTS)].format(number), "part": part}
+
+
 class Load:
-    """Numbered messages under a few hundred keys, with a bad record and a label now and then."""
+    """Numbered messages under a few hundred keys, with a bad record and a label now and then.
+
+    Of every forty, two are the parts of one message, in either order, and one is a part whose other never comes.
+    """
 
     def __init__(self, writer, topics, seed):
         self._writer, self._topics, self._random = writer, topics, random.Random(seed)
@@ -52,8 +66,11 @@ class Load:
     def send(self, count):
         numbers = range(self.sent, self.sent + count)
         self.sent += count
-        values = [json.dumps({"id": n, "text": TEXTS[n % len(TEXTS)].format(n)}).encode() for n in numbers]
-        keys = [b"%d" % self._random.randrange(300) for _ in numbers]
+        messages = list(map(_message, numbers))
+        values = [json.dumps(message).encode() for message in messages]
+        keys = [
+            b"%d" % (m["part"]["ref"] % 299 if "part" in m else self._random.randrange(300)) for m in messages
+        ]
         self._writer.write(Outgoing(self._topics.inbound[0], values, keys))
         if count and self._random.random() < 0.2:
             self._writer.send(self._topics.inbound[0], b"bad %d" % self.sent)

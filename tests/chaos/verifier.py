@@ -17,6 +17,9 @@ class Findings:
     wrong_reviews: int
     wrong_dead_letters: int
     models: int
+    parts_judged_apart: (
+        int  # of messages that were sent whole; right, if a fault kept them apart for too long
+    )
 
     @property
     def clean(self):
@@ -33,7 +36,7 @@ def verify(bootstrap, topics, models):
         else:
             sent[json.loads(record.value())["id"]] += 1
 
-    judged, unsure, out_of_order = Counter(), Counter(), 0
+    judged, unsure, out_of_order, apart = Counter(), Counter(), 0, 0
     for topic in topics.ham, topics.spam:
         latest = {}
         for record in committed(bootstrap, topic):
@@ -42,6 +45,8 @@ def verify(bootstrap, topics, models):
             unsure[decision["id"]] += decision["unsure"]
             out_of_order += decision["id"] < latest.get(record.key(), -1)
             latest[record.key()] = decision["id"]
+            message = decision["message"]
+            apart += message.get("part", {}).get("ref", 1) % 2 == 0 and decision["text"] == message["text"]
 
     reviews = Counter(json.loads(record.value())["id"] for record in committed(bootstrap, topics.review))
     letters = Counter(record.value() for record in committed(bootstrap, topics.dead_letter))
@@ -53,6 +58,7 @@ def verify(bootstrap, topics, models):
         wrong_reviews=(unsure - reviews).total() + (reviews - unsure).total(),
         wrong_dead_letters=(bad - letters).total() + (letters - bad).total(),
         models=len(set(models)),
+        parts_judged_apart=apart,
     )
 
 

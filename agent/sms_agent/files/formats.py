@@ -16,7 +16,14 @@ from sms_agent.files.summary import FileSummary
 from sms_agent.files.tables import Columns, table_columns
 
 WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
-SUFFIXES = {".csv": "csv", ".tsv": "tsv", ".tab": "tsv", ".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "jsonl"}
+SUFFIXES = {
+    ".csv": "csv",
+    ".tsv": "tsv",
+    ".tab": "tsv",
+    ".jsonl": "jsonl",
+    ".ndjson": "jsonl",
+    ".json": "jsonl",
+}
 ARRAY = re.compile(r'\ufeff?\s*\[\s*(\{\s*"|\]\s*$)')
 EXCEL_HINT = re.compile(r'"?sep=([\t,;|])"?\s*')
 

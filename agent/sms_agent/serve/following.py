@@ -9,6 +9,7 @@ from sms_agent.metrics import Metrics
 from sms_agent.settings import Layout, Scoring, Topics
 from sms_agent.stream.background import Background
 from sms_agent.stream.live_model import LiveModel
+from sms_agent.stream.survey import labels_were_deleted
 from sms_agent.stream.watching import WatchedFile
 
 log = logging.getLogger(__name__)
@@ -21,13 +22,17 @@ class ServedModel:
     def __init__(self, topics: Topics, layout: Layout, scoring: Scoring, metrics: Metrics) -> None:
         self._topics, self._layout, self._scoring, self._metrics = topics, layout, scoring, metrics
         self._files = {"model": WatchedFile(scoring.model), "rules": WatchedFile(scoring.rules)}
+        self._had_topic = False
         self.model = scoring.load()
         self.live = threading.Event()
         """Set while it has every label, and Kafka answers."""
 
     def follow(self, client: Client, background: Background) -> None:
         """The model in use is replaced only by one that has caught up."""
-        ensure_topics(client, self._topics, only=[self._topics.feedback])
+        # Only at first: an empty topic in place of a deleted one would quietly drop the labels.
+        if not (self._had_topic or labels_were_deleted(client, self._topics)):
+            ensure_topics(client, self._topics, only=[self._topics.feedback])
+        self._had_topic = True
         try:
             with LiveModel(client, self._topics, self._layout, self._scoring, None, self._metrics) as live:
                 while not background.stop.is_set():

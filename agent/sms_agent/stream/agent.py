@@ -8,15 +8,17 @@ from dataclasses import dataclass, field
 from sms_agent.bus import Batch, Client, Interrupted, Member, Membership
 from sms_agent.metrics import Metrics
 from sms_agent.stream.health import Health
-from sms_agent.stream.judge import Judge
+from sms_agent.stream.judge import Judge, Outcome
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.recording import Recorder
+from sms_agent.wire.parsing import Stalled
 
 log = logging.getLogger(__name__)
 
 _IDLE_SECONDS = 0.15
 _PAUSE_AFTER_FAILURE = 0.25
+_PAUSE_WHILE_STALLED = 1.0
 _LONGEST_WAIT_FOR_LABELS = 15.0  # without getting any
 
 
@@ -55,21 +57,37 @@ class Agent:
     def _turn(self, member: Member) -> None:
         batch = member.poll(self._limit, 0 if self.model.busy else _IDLE_SECONDS)
         self.model.learn()
-        if batch.positions:
+        self.judge.room.follow(member.assignment, member.acquired())
+        if batch.positions or not self.judge.room.is_empty:
             self._deliver(batch, member)
         del batch  # kafka-python keeps the stack of each poll that found nothing, for up to a second
         self.model.tend()
         self._report(member)
 
     def _deliver(self, batch: Batch, member: Member) -> None:
-        outcome = self.judge.decide(batch, self.model.follower)
+        outcome = self._decide(batch)
+        if not outcome.positions:
+            return
         started = time.perf_counter()
-        member.commit(outcome.outputs, batch.positions, self.model.note)
+        member.commit(outcome.outputs, outcome.positions, outcome.notes(self.model.note))
         self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
         self.judge.committed(outcome)
         self._count_expired(batch)
         self.health.pulse("progress")
         self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
+
+    def _decide(self, batch: Batch) -> Outcome:
+        try:
+            return self.judge.decide(batch, self.model.follower)
+        except Stalled as stall:
+            log.error("Deciding nothing while %s", stall)
+            self.health.waiting_for = str(stall)
+        # A restart would not help, so this is no failure to make progress.
+        with self.metrics.stalled.track_inprogress():
+            while not self.stop.wait(_PAUSE_WHILE_STALLED) and not self.judge.can_read(batch):
+                self.health.pulse("loop", "progress")
+        self.health.waiting_for = "joining the group"
+        raise Interrupted("The batch waited too long to be committed")
 
     def _count_expired(self, batch: Batch) -> None:
         for partition, offsets in batch.expired.items():

@@ -21,6 +21,7 @@ from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.snapshots import Snapshots
 from sms_agent.stream.survey import labels_were_deleted
+from sms_agent.stream.waiting import WaitingRoom
 from sms_agent.text import FeatureSettings
 from sms_agent.wire.formats import Format
 
@@ -51,7 +52,8 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
             topics.group_id, [*topics.inbound, topics.feedback], settings.delivery, record_bytes
         )
         monitor = keep(Monitor(settings.connection, topics, model, health, metrics))
-        judge = Judge(topics, layout, record_bytes, Engine(lambda: model.follower.model))
+        engine = Engine(lambda: model.follower.model)
+        judge = Judge(topics, layout, record_bytes, engine, WaitingRoom(running.part_timeout))
         # A batch makes many short-lived objects and no cycles; do not search all the others for its sake.
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))

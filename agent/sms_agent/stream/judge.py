@@ -24,7 +24,7 @@ from sms_agent.wire.decisions import ENVELOPE_BYTES, encode_decisions
 from sms_agent.wire.decoding import BatchDecoder, Inbound
 from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import decode_label
-from sms_agent.wire.parsing import SCHEMA_HEADER, Unreadable
+from sms_agent.wire.parsing import SCHEMA_HEADER, Stalled, Unreadable
 
 _LONGEST_POSITION = 300  # a topic's name and two numbers
 _TIMED = 500
@@ -62,7 +62,7 @@ class Judge:
         layout: Layout,
         record_bytes: int,
         engine: Engine,
-        room: WaitingRoom | None = None,
+        room: WaitingRoom,
     ) -> None:
         self.room = room
         self._topics, self._record_bytes, self._engine = topics, record_bytes, engine
@@ -80,6 +80,13 @@ class Judge:
             letters = [dead_letters.dead_letter(*case, self._record_bytes) for case in outcome.refused]
             outcome.outputs.append(dead_letters.addressed(self._topics.dead_letter, letters))
         return outcome
+
+    def can_read(self, batch: Batch) -> bool:
+        try:
+            self._decoder.read(batch.values(), batch.headers())
+        except Stalled:
+            return False
+        return True
 
     def committed(self, outcome: Outcome) -> None:
         if outcome.decisions:
@@ -126,7 +133,7 @@ class Judge:
 
         inbound = read(batch)
         wholes: dict[int, Whole] = {}
-        if self.room and (inbound.pieces or not self.room.is_empty):
+        if inbound.pieces or not self.room.is_empty:
             polled = batch
             batch, wholes, outcome.positions, outcome.bookmarks, outcome.miskeyed = self.room.exchange(
                 batch, inbound.pieces

@@ -7,6 +7,7 @@ from sms_agent.bus.kafka_python.reading import KafkaPythonBatch
 from sms_agent.engine import Engine
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.judge import Judge
+from sms_agent.stream.waiting import WaitingRoom
 
 TOPICS = Topics()
 
@@ -16,7 +17,7 @@ def decide(model, values, layout=None, key=None, headers=(), record_bytes=1_000_
     topic = TOPICS.inbound[0]
     records = [Record(topic, 0, offset, 0, key, value, headers) for offset, value in enumerate(values)]
     batch = KafkaPythonBatch(records, {Partition(topic, 0): len(values)})
-    outcome = Judge(TOPICS, layout or Layout(), record_bytes, Engine(lambda: model)).decide(
+    outcome = Judge(TOPICS, layout or Layout(), record_bytes, Engine(lambda: model), WaitingRoom(0)).decide(
         batch, SimpleNamespace(model=model)
     )
     written = {topic: [] for topic in TOPICS.outputs}
