@@ -23,13 +23,19 @@ SESSION_TIMEOUT = 6
 SLACK = 40  # threads or descriptors: an agent has seven clients, and each may yet meet every broker
 AGENT_FAULTS = ("kill_in_commit", "cut_in_commit", "pause", "kill", "cut", "restart")
 BROKER_FAULTS = ("kill_broker", "roll_brokers")
+_AMONG_THEM = ("kill_broker", *BROKER_FAULTS)
 TEXTS = (
-    "Running {} minutes late, start without me",
+    "Running {} minutes late, tell them the {} is by the {} and the {} can wait",
     "Your code is {}. Do not share it with anyone",
     "URGENT! You have won a {} pound prize. Call 09061701461 to claim",
     "Parcel {} is on hold, pay the fee at redeliver-now.example.top/pay",
     "Привет, встретимся в {}",
 )
+WORDS = [
+    first + last
+    for first in ("sun", "box", "tea", "mud", "oak", "pin")
+    for last in ("hut", "pot", "bag", "lid", "mat")
+]
 STEPS = {
     "exactly-once": (
         proxy.ADD_PARTITIONS,
@@ -42,6 +48,13 @@ STEPS = {
 }
 
 
+def _text(kind, number):
+    """Wordings keep changing, so that there is always traffic to share."""
+    return TEXTS[kind % len(TEXTS)].format(
+        number, *(WORDS[number // step % len(WORDS)] for step in (7, 211, 6007))
+    )
+
+
 def _message(number):
     ref, place = divmod(number, 40)
     if place in (3, 31):
@@ -49,8 +62,8 @@ def _message(number):
     elif place == 17:
         part = {"ref": 2 * ref + 1, "number": 1, "of": 2}
     else:
-        return {"id": number, "text": TEXTS[number % len(TEXTS)].format(number)}
-    return {"id": number, "text": TEXTS[ref % len(TEXTS)].format(number), "part": part}
+        return {"id": number, "text": _text(number, number)}
+    return {"id": number, "text": _text(ref, number), "part": part}
 
 
 class Load:
@@ -116,7 +129,7 @@ class Storm:
         self._connection, self._seed, self._faults, self._messages = connection, seed, faults, messages
         self._evicts, self._delivery = evicts, delivery
         self._clients, self._cluster = wider.get("clients", [connection.client]), wider.get("cluster")
-        self._kinds = wider.get("only") or AGENT_FAULTS + (BROKER_FAULTS if self._cluster else ())
+        self._kinds = wider.get("only") or 3 * AGENT_FAULTS + (_AMONG_THEM if self._cluster else ())
         self._random = random.Random(seed)
         self.struck = Counter()
         self.usage = defaultdict(list)

@@ -4,7 +4,8 @@ import subprocess
 
 import pytest
 
-from sms_agent.bus import connect
+from sms_agent.bus import connect, partitions_of
+from sms_agent.bus.deadline import patiently
 from sms_agent.settings import Connection, Topics
 from sms_agent.stream.survey import survey_hazards
 from tests.agents import AgentProcess, decisions, write
@@ -31,6 +32,17 @@ def test_the_labels_get_three_replicas_whatever_the_default(cluster, client):
     found = client.describe(topics.all)
     assert (found[topics.inbound[0]].replicas, found[topics.feedback].replicas) == (1, 3)
     assert survey_hazards(client, topics) == []
+
+
+def test_a_long_lived_client_finds_a_partitions_new_leader(cluster, client):
+    topics = fresh_topics(cluster.address)
+    partitions = partitions_of(client, [topics.feedback])
+    client.end_offsets(partitions)
+    leader = cluster.admin.list_topics(timeout=10).topics[topics.feedback].partitions[0].leader
+    cluster.stop(leader)
+    cluster.start(leader)
+    cluster.await_replicas()
+    assert patiently(lambda: client.end_offsets(partitions)) == {partitions[0]: 0}
 
 
 def test_an_idle_agent_goes_on_while_feedback_has_no_leader(cluster, connection, client):

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import time
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
@@ -27,6 +28,7 @@ log = logging.getLogger(__name__)
 
 _EXPIRY_SWEEP_SECONDS = 12  # a broker looks for expired transactions every 10 s
 _IN_TOUCH_SECONDS = 5.0
+_OTHERS_COMMIT_WITHIN = 2.0
 
 Commits = Mapping[Partition, Committed]
 
@@ -48,7 +50,8 @@ class Member(Poller):
         self._watch = TopicWatch(client, membership.topics)
         if not self._watch.topics:
             raise MissingTopic(f"no such topic: {', '.join(membership.topics)}")
-        self._returning = membership if membership.delivery.instance_id else None
+        self._membership = membership
+        self._check_group_at = 0.0 if membership.delivery.instance_id else math.inf
         self._starts: dict[Partition, Committed] = {}
         self._acquired: dict[Partition, Committed] = {}
         self._unrecorded: dict[Partition, int] = {}
@@ -64,9 +67,9 @@ class Member(Poller):
         if self.assignment is not None and self._unrecorded:
             batch.positions, batch.expired = {**self._unrecorded, **batch.positions}, self._expired
             self._unrecorded, self._expired = {}, {}
-        if self.assignment is not None and (membership := self._returning):
-            self._returning = None
-            in_background("checking the group", lambda: self._rebalance_if_outdated(membership))
+        if self.assignment is not None and time.monotonic() > self._check_group_at:
+            self._check_group_at = math.inf
+            in_background("checking the group", self._rebalance_if_outdated)
         if batch.positions:
             self._watch.confirm()
         else:
@@ -98,13 +101,16 @@ class Member(Poller):
         if commits and not transactional:
             self._commit_alone(commits)
 
-    def _rebalance_if_outdated(self, membership: Membership) -> None:
+    def _rebalance_if_outdated(self) -> None:
         """A static member is handed its old partitions without a rebalance, even if the topics have changed.
 
-        Neither client can demand one, but a passing guest causes one.
+        Whoever holds a partition commits its start, so one with no commit has no holder. Neither client can
+        demand a rebalance, but a passing guest causes one.
         """
-        held = {p for member in self._client.members(membership.group) for p in member.partitions}
-        if held and not all(held.issuperset(topic.partitions) for topic in self._watch.topics.values()):
+        membership, topics = self._membership, self._watch.topics
+        others = [p for topic in topics.values() for p in topic.led if p not in self._starts]
+        committed = self._client.committed(membership.group, others) if others else {}
+        if any(p not in committed or committed[p].topic_id not in ("", topics[p.topic].id) for p in others):
             log.info("The group has partitions that no member holds; rebalancing it")
             delivery = replace(membership.delivery, instance_id=None, delivery="at-least-once")
             deadline = time.monotonic() + membership.poll_interval
@@ -133,6 +139,7 @@ class Member(Poller):
                     self._unrecorded[partition] = start.offset
             self._starts[partition] = start
         self._acquired = dict(self._starts)
+        self._check_group_at = max(self._check_group_at, time.monotonic() + _OTHERS_COMMIT_WITHIN)
         self.assignment = frozenset(partitions)
         return {partition: start.offset for partition, start in self._starts.items()}
 

@@ -55,7 +55,8 @@ class LibrdkafkaClient(Client):
         self._timeout = connection.connect_timeout
         self._complaints = Complaints(connection)
         self._onlookers: dict[str, Consumer] = {}
-        self._calling, self._closed = threading.Lock(), False  # a call into a closed client can crash
+        self._calling, self._looking = threading.Lock(), threading.Lock()  # closing under a call can crash
+        self._closed = False
         with translated("connecting"):
             config: dict[str, Any] = {**self._configs.admin(), "error_cb": self._complaints}
             self._admin = AdminClient(config)
@@ -111,7 +112,8 @@ class LibrdkafkaClient(Client):
 
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
         # Not the admin client's call for this: it crashes the process when the group's coordinator moves.
-        with translated(f"looking up group {group}"):
+        with self._looking, translated(f"looking up group {group}"):
+            self._refuse_if_closed()
             if group not in self._onlookers:
                 self._onlookers[group] = Consumer(self._configs.onlooker(group))
             onlooker = self._onlookers[group]
@@ -153,12 +155,20 @@ class LibrdkafkaClient(Client):
         return LibrdkafkaMember(self, self._configs, membership)
 
     def close(self) -> None:
-        while self._onlookers:
-            close_quietly(self._onlookers.popitem()[1].close)
         with self._calling:
             was_open, self._closed = not self._closed, True
         if was_open:
+            close_quietly(self._close_onlookers)
             close_quietly(lambda: self._admin.__exit__(None, None, None))
+
+    def _close_onlookers(self) -> None:
+        with self._looking:
+            for onlooker in self._onlookers.values():
+                onlooker.close()
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise Interrupted("the connection to Kafka is closed")
 
     def _await_broker(self) -> None:
         deadline = time.monotonic() + self._timeout
@@ -185,8 +195,7 @@ class LibrdkafkaClient(Client):
     def _ask(self, call: Callable[..., Any], *arguments: object, **options: object) -> Any:
         """Send a request, from any thread. The answer comes in futures."""
         with self._calling:
-            if self._closed:
-                raise Interrupted("the connection to Kafka is closed")
+            self._refuse_if_closed()
             self._admin.poll(0)
             return call(*arguments, **{"request_timeout": self._timeout} | options)
 

@@ -40,7 +40,8 @@ class Configs:
             self._common["oauth_cb"] = lambda _: (*tokens.current(), "sms-agent", tokens.extensions())
 
     def admin(self) -> Config:
-        return self._for("admin", {})
+        # It keeps asking a partition's old leader, whatever that answers, until its note of it expires.
+        return self._for("admin", {"metadata.max.age.ms": 1000})
 
     def producer(self, writing: Writing) -> Config:
         config: Config = {
