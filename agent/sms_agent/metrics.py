@@ -166,6 +166,9 @@ class Metrics:
         self.model_labels = gauge("model_labels", "Labels that the model holds.")
         self.slots = gauge("model_slots", "Feature slots in the model.")
         self.slots_in_use = gauge("model_slots_in_use", "Feature slots that hold a count.")
+        self.traffic_messages = gauge("traffic_messages", "Recent messages that the model counts as traffic.")
+        self.traffic_slots = gauge("traffic_slots", "Feature slots that hold a count of traffic.")
+        self.traffic_bytes = counter("traffic_written_bytes", "Summaries written to the traffic topic.")
         self.reloads = counter(
             "reloads", "Changed files.", file=("model", "rules"), result=("loaded", "refused")
         )

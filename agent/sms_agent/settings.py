@@ -301,6 +301,7 @@ class Running:
         DEFAULT_PARTITIONS, "for each topic that has to be created", "N", within=(1, 10_000)
     )
     batch_size: int = option(10_000, "the most records in one transaction", "N", within=(1, 100_000))
+    observe: bool = option(True, "count the messages that pass as this site's usual traffic")
     part_timeout: float = option(
         2.0, "how long a part waits for the rest of its message", "SECONDS", within=(0, 60)
     )

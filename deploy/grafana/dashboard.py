@@ -171,6 +171,24 @@ def quality() -> Panels:
             "short",
             {"{{instance}}": series("sms_feedback_lag")},
         ),
+        graph(
+            "Traffic known",
+            "Recent messages that each agent counts as usual here. The lines lie together while they share it.",
+            "short",
+            {"{{instance}}": series("sms_traffic_messages")},
+        ),
+        graph(
+            "Traffic slots",
+            "Feature slots with a count of traffic. It levels off, since old traffic ages out.",
+            "short",
+            {"{{instance}}": series("sms_traffic_slots")},
+        ),
+        graph(
+            "Traffic shared",
+            "Summaries written to the traffic topic. Under load they are of a sample.",
+            "Bps",
+            {"written": rate("sms_traffic_written_bytes_total")},
+        ),
         figure(
             "Agents by model",
             "How many agents hold each model. An identity covers the base file and the labels in force.",
@@ -239,7 +257,7 @@ def health() -> Panels:
         ),
         graph(
             "Snapshot age",
-            "Time since each agent's last snapshot. It grows while no label arrives, which is harmless.",
+            "Time since each agent's last snapshot. It grows while nothing arrives, which is harmless.",
             "s",
             {"{{instance}}": f"time() - ({series('sms_last_snapshot_timestamp_seconds')} > 0)"},
         ),
@@ -252,12 +270,15 @@ def health() -> Panels:
         ),
         figure(
             "Faults",
-            "Failed snapshots and refused model or rules files in the last hour, and labels lost to retention.",
+            "Failed snapshots and refused model or rules files in the last hour, offsets lost to retention, "
+            "and hazards in the cluster, which `sms-agent status` names.",
             "short",
             {
                 "failed snapshots": f"round(sum(increase({series('sms_snapshot_failures_total')}[1h])))",
                 "refused files": f"round(sum(increase({series('sms_reloads_total', result='refused')}[1h])))",
                 "expired labels": f"max({series('sms_feedback_expired_offsets')})",
+                "expired inbound": f"sum({series('sms_inbound_expired_offsets_total')})",
+                "hazards": f"count(max by (kind, topic) ({series('sms_hazard')})) or vector(0)",
             },
             {None: "green", 1: "red"},
             width=18,

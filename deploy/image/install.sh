@@ -3,7 +3,7 @@
 set -eu
 image=$1/deploy/image
 python -m venv "$2"
-"$2/bin/pip" install --no-cache-dir --disable-pip-version-check "$1[fast,console]"
+"$2/bin/pip" install --no-cache-dir --disable-pip-version-check "$1[fast,console,oauth,msk]"
 
 export NUMBA_CACHE_DIR="$2/kernel"
 NUMBA_CPU_NAME=generic "$2/bin/python" "$image/compile_kernel.py"

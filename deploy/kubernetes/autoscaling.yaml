@@ -10,7 +10,7 @@ spec:
     horizontalPodAutoscalerConfig:
       behavior:
         scaleDown: {stabilizationWindowSeconds: 600} # each change costs a rebalance
-  triggers:
+  triggers: # one for each inbound topic: KEDA takes a list with commas for a single name
     - type: kafka
       metadata:
         bootstrapServersFromEnv: SMS_AGENT_BOOTSTRAP_SERVERS
@@ -30,3 +30,5 @@ spec:
   secretTargetRef:
     - {parameter: username, name: sms-kafka, key: username}
     - {parameter: password, name: sms-kafka, key: password}
+    # KEDA does not read SMS_AGENT_SSL_CA_FILE. For a private CA, add it to the secret, and:
+    # - {parameter: ca, name: sms-kafka, key: ca}

@@ -344,6 +344,106 @@ tests:
         eval_time: 2m
         exp_samples: []
 
+  - name: SmsInboundExpired fires for a loss found before the first scrape
+    interval: 1m
+    input_series:
+      - {series: 'sms_inbound_expired_offsets_total{job="sms-agent", instance="a"}', values: 500x70}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsInboundExpired", alertstate="firing"}
+        eval_time: 2m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsInboundExpired", alertstate="firing", job="sms-agent", instance="a", severity="critical"}'
+            value: 1
+
+  - name: SmsInboundExpired is quiet an hour later
+    interval: 1m
+    input_series:
+      - {series: 'sms_inbound_expired_offsets_total{job="sms-agent", instance="a"}', values: 500x70}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsInboundExpired", alertstate="firing"}
+        eval_time: 65m
+        exp_samples: []
+
+  - name: SmsTopicUnusable names a deleted topic
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="topic_missing", topic="sms.feedback"}', values: 1x5}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsTopicUnusable", alertstate="firing"}
+        eval_time: 4m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsTopicUnusable", alertstate="firing", job="sms-agent", kind="topic_missing", topic="sms.feedback", severity="critical"}'
+            value: 1
+
+  - name: SmsTopicUnusable is quiet over a failover
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="no_leader", topic="sms.inbound"}', values: 1 stale}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsTopicUnusable", alertstate="firing"}
+        eval_time: 4m
+        exp_samples: []
+
+  - name: SmsLabelsAtRisk fires at once for a compacted topic
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="labels_compacted", topic="sms.feedback"}', values: 1x5}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsLabelsAtRisk", alertstate="firing"}
+        eval_time: 1m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsLabelsAtRisk", alertstate="firing", job="sms-agent", kind="labels_compacted", topic="sms.feedback", severity="warning"}'
+            value: 1
+
+  - name: SmsLabelsAtRisk is quiet about other hazards
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="no_leader", topic="sms.feedback"}', values: 1x5}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsLabelsAtRisk", alertstate="firing"}
+        eval_time: 4m
+        exp_samples: []
+
+  - name: SmsTrafficNotShared fires when it lasts
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="traffic_not_shared", topic="sms.traffic"}', values: 1x15}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsTrafficNotShared", alertstate="firing"}
+        eval_time: 12m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsTrafficNotShared", alertstate="firing", job="sms-agent", topic="sms.traffic", severity="warning"}'
+            value: 1
+
+  - name: SmsTrafficNotShared is quiet when it passes
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="traffic_not_shared", topic="sms.traffic"}', values: 1 1 1 stale}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsTrafficNotShared", alertstate="firing"}
+        eval_time: 12m
+        exp_samples: []
+
+  - name: SmsNotMonitored fires when it lasts
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="not_monitored", topic=""}', values: 1x10}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsNotMonitored", alertstate="firing"}
+        eval_time: 7m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsNotMonitored", alertstate="firing", job="sms-agent", instance="a", severity="warning"}'
+            value: 1
+
+  - name: SmsNotMonitored is quiet over a failover
+    interval: 1m
+    input_series:
+      - {series: 'sms_hazard{job="sms-agent", instance="a", kind="not_monitored", topic=""}', values: 1 stale}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsNotMonitored", alertstate="firing"}
+        eval_time: 7m
+        exp_samples: []
+
   - name: SmsReloadRefused fires on a refusal
     interval: 1m
     input_series:

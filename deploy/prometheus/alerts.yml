@@ -107,6 +107,47 @@ groups:
           summary: Labels were deleted from the feedback topic before an agent read them.
           runbook: docs/monitoring.md#smslabelsexpired
 
+      # Not increase(): an agent finds the loss as it starts, before its first scrape.
+      - alert: SmsInboundExpired
+        expr: >
+          sms_inbound_expired_offsets_total > 0
+          unless sms_inbound_expired_offsets_total == sms_inbound_expired_offsets_total offset 1h
+        labels: {severity: critical}
+        annotations:
+          summary: Inbound records were deleted before any agent read them.
+          runbook: docs/monitoring.md#smsinboundexpired
+
+      - alert: SmsTopicUnusable
+        expr: max by (job, kind, topic) (sms_hazard{kind=~"topic_missing|no_leader|open_transaction"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The agents cannot use all of {{ $labels.topic }}: {{ $labels.kind }}."
+          runbook: docs/monitoring.md#smstopicunusable
+
+      - alert: SmsLabelsAtRisk
+        expr: max by (job, kind, topic) (sms_hazard{kind=~"labels_.+"})
+        labels: {severity: warning}
+        annotations:
+          summary: "The labels in {{ $labels.topic }} are at risk: {{ $labels.kind }}."
+          runbook: docs/monitoring.md#smslabelsatrisk
+
+      - alert: SmsTrafficNotShared
+        expr: max by (job, topic) (sms_hazard{kind="traffic_not_shared"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: An agent knows only the traffic that it has seen itself.
+          runbook: docs/monitoring.md#smstrafficnotshared
+
+      - alert: SmsNotMonitored
+        expr: max by (job, instance) (sms_hazard{kind="not_monitored"})
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: An agent cannot measure its lag or look for hazards.
+          runbook: docs/monitoring.md#smsnotmonitored
+
       - alert: SmsReloadRefused
         expr: sum by (job, file) (increase(sms_reloads_total{result="refused"}[30m])) > 0
         labels: {severity: warning}

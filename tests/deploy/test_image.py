@@ -5,6 +5,8 @@ import shutil
 import sys
 from pathlib import Path
 
+import pytest
+
 from tests.deploy.programs import DEPLOY, ROOT, output_of, program
 
 ONLY_FOR_TRAINING = {"tally", "fill_evidence", "fill_template_sizes"}
@@ -29,3 +31,10 @@ def test_the_entry_point_starts_without_compiling(tmp_path):
     said = output_of(program("sh"), prefix / "bin" / "entrypoint", "explain", "See you at six", env=running)
     assert "data loaded from" in said
     assert "data saved to" not in said
+
+
+def test_scripts_keep_their_line_ends_in_any_clone():
+    if not (ROOT / ".git").exists():
+        pytest.skip("this is not a clone")
+    scripts = sorted(DEPLOY.rglob("*.sh"))
+    assert output_of("git", "check-attr", "eol", *scripts).count("eol: lf") == len(scripts) > 0
