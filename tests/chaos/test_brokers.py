@@ -34,15 +34,17 @@ def test_the_labels_get_three_replicas_whatever_the_default(cluster, client):
     assert survey_hazards(client, topics) == []
 
 
-def test_a_long_lived_client_finds_a_partitions_new_leader(cluster, client):
+def test_a_long_lived_client_outlives_each_broker(cluster, client):
     topics = fresh_topics(cluster.address)
     partitions = partitions_of(client, [topics.feedback])
-    client.end_offsets(partitions)
-    leader = cluster.admin.list_topics(timeout=10).topics[topics.feedback].partitions[0].leader
-    cluster.stop(leader)
-    cluster.start(leader)
-    cluster.await_replicas()
-    assert patiently(lambda: client.end_offsets(partitions)) == {partitions[0]: 0}
+    for broker in cluster.brokers:
+        cluster.stop(broker)
+        try:
+            assert patiently(lambda: partitions_of(client, [topics.feedback])) == partitions
+            assert patiently(lambda: client.end_offsets(partitions)) == {partitions[0]: 0}
+        finally:
+            cluster.start(broker)
+            cluster.await_replicas()
 
 
 def test_an_idle_agent_goes_on_while_feedback_has_no_leader(cluster, connection, client):

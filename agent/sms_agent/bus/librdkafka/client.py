@@ -1,9 +1,10 @@
 """Connects with librdkafka, and answers questions about topics and groups."""
 
+import contextlib
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from typing import Any
 
 from confluent_kafka import (
@@ -45,6 +46,7 @@ from sms_agent.bus.port import (
 from sms_agent.settings import Connection
 
 _NO_TOPIC_ID = "A" * 22
+_SLOW_SECONDS = 0.5
 
 
 class LibrdkafkaClient(Client):
@@ -203,9 +205,18 @@ class LibrdkafkaClient(Client):
         """The result, or None after one of the `harmless` error codes."""
         with translated(doing):
             self._complaints.raise_if_lasting()
+            deadline = time.monotonic() + self._timeout + 1
+            while not wait([future], _SLOW_SECONDS).done and time.monotonic() < deadline:
+                self._find_the_controller()
             try:
-                return future.result(self._timeout + 1)
+                return future.result(0)
             except KafkaException as error:
                 if error.args[0].code() not in harmless:
                     raise
         return None
+
+    def _find_the_controller(self) -> None:
+        """Most requests wait for the broker last named as the controller, even a dead one. Any metadata renames it."""
+        with self._calling, contextlib.suppress(KafkaException):
+            self._refuse_if_closed()
+            self._admin.list_topics("__consumer_offsets", _SLOW_SECONDS)
