@@ -270,6 +270,10 @@ class Client(Closing):
         """The high watermarks; with `stable`, where the first open transaction starts."""
 
     @abstractmethod
+    def offsets_at(self, partitions: Sequence[Partition], milliseconds: int) -> dict[Partition, int]:
+        """Of the first record stamped then or later; -1 where there is none."""
+
+    @abstractmethod
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]: ...
 
     @abstractmethod

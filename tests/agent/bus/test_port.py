@@ -193,3 +193,15 @@ def test_a_new_topic_is_waited_for_while_a_broker_has_not_heard_of_it(client, mo
     ensure_topics(client, topics, only=[topics.ham], partitions=1)
     assert len(asked) >= 4
     assert topics.ham in describe([topics.ham])
+
+
+def test_offsets_are_found_by_time(client, topics):
+    partitions = partitions_of(client, [topics.feedback])
+    write(client, topics.feedback, [b"early"])
+    [early] = read(client, topics.feedback)
+    wait_for(lambda: time.time() * 1000 > early.timestamp + 2)
+    write(client, topics.feedback, [b"late"])
+    found = [
+        client.offsets_at(partitions, early.timestamp + later)[partitions[0]] for later in (0, 1, 3_600_000)
+    ]
+    assert found == [0, 1, -1]

@@ -100,6 +100,9 @@ class KafkaPythonClient(Client):
     def end_offsets(self, partitions: Sequence[Partition], stable: bool = False) -> dict[Partition, int]:
         return self._offsets(partitions, OffsetSpec.LATEST, stable)
 
+    def offsets_at(self, partitions: Sequence[Partition], milliseconds: int) -> dict[Partition, int]:
+        return self._offsets(partitions, milliseconds, stable=False)
+
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
         wanted = {group: [TopicPartition(*partition) for partition in partitions]}
         answer = self._ask_coordinator(group, lambda: self._admin.list_group_offsets(wanted))

@@ -112,6 +112,9 @@ class LibrdkafkaClient(Client):
     def end_offsets(self, partitions: Sequence[Partition], stable: bool = False) -> dict[Partition, int]:
         return self._offsets(partitions, OffsetSpec.latest(), stable)  # type: ignore[no-untyped-call]
 
+    def offsets_at(self, partitions: Sequence[Partition], milliseconds: int) -> dict[Partition, int]:
+        return self._offsets(partitions, OffsetSpec.for_timestamp(milliseconds), stable=False)
+
     def committed(self, group: str, partitions: Sequence[Partition]) -> dict[Partition, Committed]:
         # Not the admin client's call for this: it crashes the process when the group's coordinator moves.
         with self._looking, translated(f"looking up group {group}"):
