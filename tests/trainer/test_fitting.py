@@ -11,7 +11,7 @@ from sms_agent.text import FeatureSettings, TextError
 from sms_trainer import fitting, train
 from sms_trainer.starter.generator import generate
 
-EXAMPLES = list(generate(seed=3, copies=1))[::5]
+EXAMPLES = list(generate(seed=3, copies=1, languages=["en"]))[::5]
 TEXTS, SPAM = [example.text for example in EXAMPLES], [example.spam for example in EXAMPLES]
 
 
@@ -52,6 +52,33 @@ def test_training_on_a_base_keeps_what_it_knew():
     assert (model.classify(TEXTS).spam == base.classify(TEXTS).spam).mean() > 0.99
     with pytest.raises(TextError, match="base model fixes"):
         train([], [], base=base, settings=FeatureSettings(pairs=False))
+
+
+def test_categories_are_named_and_change_no_probability():
+    plain, named = (
+        train(TEXTS, SPAM),
+        train(
+            TEXTS,
+            SPAM,
+            categories=[e.topic.upper() if e.topic in ("ham-codes", "spam-parcel") else "" for e in EXAMPLES],
+        ),
+    )
+    unseen = [
+        "Your login code is 481516. Do not share it",
+        "Parcel on hold, pay the customs fee at pkg-fee.top/a",
+    ]
+    assert named.classify(unseen).category.tolist() == ["ham-codes", "spam-parcel"]
+    assert set(plain.classify(unseen).category) == {"unknown"}
+    assert named.classify(unseen).probability.tolist() == plain.classify(unseen).probability.tolist()
+    assert train(["hello there"], ["ham"], base=named).classify(unseen).category[0] == "ham-codes"
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"), [(range(40), "30 categories"), (['a"b'] * 40, "letters, digits")]
+)
+def test_too_many_or_odd_categories_are_refused(names, cause):
+    with pytest.raises(LabelError, match=cause):
+        train(TEXTS[:40], SPAM[:40], categories=names)
 
 
 def test_rare_features_can_be_dropped():

@@ -8,9 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sms_agent.files import Chunk
-from sms_agent.text import template_keys
-from sms_agent.text.extraction import WANT_KEYS
-from sms_agent.text.reading import Reader, batch
+from sms_agent.text import new_reader, template_keys
+from sms_agent.text.columns import WITH_KEYS
 
 Rows = NDArray[np.intp]
 Flags = NDArray[np.bool_]
@@ -52,8 +51,9 @@ class Corpus:
     def repeats_and_conflicts(self) -> tuple[int, int]:
         """How many rows repeat an earlier text, and how many of those change its label."""
         # The same identity as training goes by, so that every command gives the same account.
-        read = Reader().read(self.texts, WANT_KEYS)
-        identities = np.concatenate([batch.messages["identity"][:count, 0].copy() for _, count in read])
+        identities = np.concatenate(
+            [r.texts["identity"][:, 0].copy() for r in new_reader().read(self.texts, WITH_KEYS)]
+        )
         order = np.argsort(identities, kind="stable")
         repeated = np.diff(identities[order]) == 0
         return int(repeated.sum()), int((repeated & np.diff(self.spam[order])).sum())

@@ -26,7 +26,7 @@ class Dataset:
 
 DATASETS = {
     "uci": Dataset(
-        url="https://archive.ics.uci.edu/ml/machine-learning-databases/00228/smsspamcollection.zip",
+        url="https://archive.ics.uci.edu/static/public/228/sms+spam+collection.zip",
         member="SMSSpamCollection",
         sha256="7d039a24a6083ed9ef0f806ebad56bbb976e3aeb8de05669173bfdc4996c239d",
         credit="the SMS Spam Collection of Almeida, Gómez Hidalgo and Yamakami (ACM DocEng 2011)",

@@ -6,25 +6,22 @@ from itertools import islice, zip_longest
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sms_agent.model import LabelError, SpamFilter, bayes
+from sms_agent.machine import Array
+from sms_agent.model import LabelError, SpamFilter
+from sms_agent.model.base import UNKNOWN, Base, CategoryWeights
 from sms_agent.model.calibration import Calibration
-from sms_agent.model.counts import new_counts
-from sms_agent.model.evidence import gather_evidence
-from sms_agent.model.state import State
-from sms_agent.model.table import Table
-from sms_agent.model.tallying import fill_template_sizes, tally
-from sms_agent.text.extraction import WANT_KEYS
-from sms_agent.text.reading import Reader, as_list, batch
+from sms_agent.text import new_reader
+from sms_agent.text.columns import WITH_KEYS
+from sms_agent.text.reading import as_list
 from sms_agent.text.settings import DEFAULT_SETTINGS, FeatureSettings, TextError
-from sms_trainer.regression import Firmness, familiar_share, fit_calibration
+from sms_trainer.categories import category_name, check_count, weigh_categories
+from sms_trainer.regression import Firmness, familiar_share, fit_calibration, held_out
+from sms_trainer.tallying import Tallies
 
-_SAMPLE = 40_000  # the most texts of a class that are kept for fitting the calibration
+_SAMPLE = 40_000  # the most texts of a class that are kept for fitting the calibration and the categories
 _CHUNK = 20_000
-# A correction is worth more than a training row, and one that frees a real message most of all.
-LABEL_WEIGHTS = (32, 8)
-_FIRMNESS_ON_A_BASE = Firmness(slopes=100, standings=20, intercept=2)
+_FIRMNESS_ON_A_BASE = Firmness(slopes=100, risks=20, intercept=2)
 _LABELS: dict[object, bool] = {"ham": False, "spam": True, 0: False, 1: True}
 
 
@@ -32,7 +29,7 @@ class Trainer:
     """Give it labelled texts with `add`, as many as you like, then call `finish`.
 
     A repeated text counts once, under its last label. On top of a `base`, its settings hold and its calibration
-    is where fitting starts.
+    is where fitting starts; its categories stay, unless the texts bring their own.
     """
 
     def __init__(
@@ -46,76 +43,84 @@ class Trainer:
             )
         self.settings = base.settings if base else settings
         self.repeats = self.conflicts = 0
-        self.counts = new_counts(self.settings.slots)
         self._base, self._min_count = base, min_count
-        self._reader = Reader(self.settings)
-        self._texts, self._templates = Table(2), Table(2)
+        self._reader = base.base.reader if base else new_reader(settings)
+        self._tallies = Tallies(self.settings.slots)
+        self._categories: dict[tuple[int, object], str] = {}  # by class and as given
         # For each class, the texts whose identity is below a bound: a fair sample, whatever their order.
-        self._samples: tuple[dict[int, str], ...] = ({}, {})
+        self._samples: tuple[dict[int, tuple[str, str]], ...] = ({}, {})
         self._bounds = [1 << 62, 1 << 62]
 
-    def add(self, texts: Sequence[str], spam: Sequence[bool]) -> None:
+    @property
+    def counts(self) -> Array:
+        return self._tallies.counts
+
+    def add(
+        self, texts: Sequence[str], spam: Sequence[bool], categories: Sequence[object] | None = None
+    ) -> None:
         texts, labels = as_list(texts), np.array(spam, np.bool_)
-        if len(texts) != len(labels):
+        if len(texts) != len(labels) or len(texts) != len(categories or texts):
             raise LabelError(f"got {len(labels)} labels for {len(texts)} texts")
         draws = np.empty(len(texts), np.int64)
-        for first, count in self._reader.read(texts, WANT_KEYS):
-            part = slice(first, first + count)
-            self._texts.reserve(count)
-            self._templates.reserve(count)
-            new, changed, templates = tally(
-                self.counts,
-                self._texts.rows,
-                self._templates.rows,
-                batch.messages,
-                batch.features,
-                labels[part],
-            )
-            self._texts.used += new
-            self._templates.used += templates
-            self.repeats += count - new
-            self.conflicts += changed
-            draws[part] = batch.messages["identity"][:count, 1]
-        draws &= (1 << 62) - 1
+        for reading in self._reader.read(texts, WITH_KEYS):
+            repeats, conflicts = self._tallies.add(reading, labels[reading.rows])
+            self.repeats, self.conflicts = self.repeats + repeats, self.conflicts + conflicts
+            draws[reading.rows] = reading.texts["identity"][:, 1] & (1 << 62) - 1
         for at in np.flatnonzero(draws < max(self._bounds)).tolist():
-            self._keep(int(draws[at]), texts[at], int(labels[at]))
+            label = int(labels[at])
+            self._keep(
+                int(draws[at]), texts[at], label, self._category(label, categories[at]) if categories else ""
+            )
 
-    def _keep(self, draw: int, text: str, label: int) -> None:
+    def _category(self, label: int, given: object) -> str:
+        if (label, given) not in self._categories:
+            self._categories[label, given] = category_name(given) if str(given or "").strip() else ""
+            check_count(len({(label, name) for (label, _), name in self._categories.items()}))
+        return self._categories[label, given]
+
+    def _keep(self, draw: int, text: str, label: int, category: str) -> None:
         self._samples[1 - label].pop(draw, None)
         sample = self._samples[label]
         if draw < self._bounds[label]:
-            sample[draw] = text
+            sample[draw] = text, category
         if len(sample) > _SAMPLE:
             self._bounds[label] //= 2
             for dropped in [draw for draw in sample if draw >= self._bounds[label]]:
                 del sample[dropped]
 
     def finish(self) -> SpamFilter:
-        base = self._base.state.base if self._base else new_counts(self.settings.slots)
-        counts = self.counts + base
+        base = self._base.base if self._base else None
+        floor = base.all_counts() if base else np.zeros_like(self.counts)
+        counts = self.counts + floor
         if self._min_count > 1:
             rare = np.flatnonzero(counts[:-1, 0] + counts[:-1, 1] < self._min_count)
-            counts[rare] = base[rare]
-        calibration = self._base.state.calibration if self._base else Calibration(label_weights=LABEL_WEIGHTS)
+            counts[rare] = floor[rare]
+        kept = [row for sample in self._samples for _, row in sorted(sample.items())]
+        texts, names = [text for text, _ in kept], [name for _, name in kept]
+        spam = np.repeat([False, True], [len(sample) for sample in self._samples])
+        weights = max(self._bounds) / np.where(spam, self._bounds[1], self._bounds[0])
+
+        calibration = replace(base.calibration, category_slope=0) if base else Calibration()
         if all(self._samples):
-            calibration = self._calibrate(base, counts, calibration)
-        model = SpamFilter(State(self.settings, calibration, counts))
+            calibration = self._calibrate(texts, spam, weights, floor, counts, calibration)
+        by_category = CategoryWeights(base.categories, base.row_of_slot, base.weights) if base else None
+        if any(names):
+            names = [name or UNKNOWN for name in names]
+            by_category = weigh_categories(
+                self._reader, texts, spam, names, weights, np.zeros(len(texts), int)
+            )
+        model = SpamFilter(Base.of(self._reader, calibration, counts, by_category))
         if self._base:
             model.thresholds = self._base.thresholds
             model.adopt_labels(self._base)
         return model
 
     def _calibrate(
-        self, base: NDArray[np.int32], counts: NDArray[np.int32], start: Calibration
+        self, texts: list[str], spam: Array, weights: Array, floor: Array, counts: Array, start: Calibration
     ) -> Calibration:
         """Each kept text is scored with its whole template left out, as new traffic would be."""
-        texts = [text for sample in self._samples for _, text in sorted(sample.items())]
-        spam = np.repeat([False, True], [len(sample) for sample in self._samples])
-        weights = max(self._bounds) / np.where(spam, self._bounds[1], self._bounds[0])
-        sizes = np.empty((len(texts), 2), np.int64)
-        fill_template_sizes(self._templates.rows, self._reader.wordings(texts), sizes)
-        a = bayes.smoothing(start.alpha, *counts[-1].tolist())
-        evidence = gather_evidence(self._reader, texts, counts, a, (base, sizes))
+        sizes = self._tallies.template_sizes(self._reader.columns(texts, WITH_KEYS)["template"])
+        evidence = held_out(self._reader, texts, counts, start.alpha, floor, sizes)
         if self._base:
             return fit_calibration(evidence, spam, weights, start, _FIRMNESS_ON_A_BASE)
         return replace(
@@ -127,6 +132,7 @@ def train(
     texts: Iterable[str],
     labels: Iterable[Any],
     *,
+    categories: Iterable[str | None] | None = None,
     settings: FeatureSettings = DEFAULT_SETTINGS,
     base: SpamFilter | None = None,
     min_count: int = 1,
@@ -134,12 +140,17 @@ def train(
     """Labels are "ham" and "spam", booleans, or 0 and 1. Features in fewer than `min_count` texts are dropped."""
     trainer = Trainer(settings, base, min_count)
     missing = object()
-    rows = zip_longest(as_list(texts) if isinstance(texts, str) else texts, labels, fillvalue=missing)
+    columns = [
+        as_list(texts) if isinstance(texts, str) else texts,
+        labels,
+        *([] if categories is None else [categories]),
+    ]
+    rows = zip_longest(*columns, fillvalue=missing)
     while chunk := list(islice(rows, _CHUNK)):
         if any(value is missing for value in chunk[-1]):
             raise LabelError("the texts and the labels differ in number")
-        some_texts, some_labels = zip(*chunk, strict=True)
-        trainer.add(some_texts, [_is_spam(label) for label in some_labels])
+        some_texts, some_labels, *some_categories = zip(*chunk, strict=True)
+        trainer.add(some_texts, [_is_spam(label) for label in some_labels], *some_categories)
     return trainer.finish()
 
 

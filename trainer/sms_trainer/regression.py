@@ -6,9 +6,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.model.calibration import SUMS, Calibration, length_scale
-from sms_agent.model.evidence import Evidence
-from sms_agent.text.workspace import STANDINGS
+from sms_agent.machine import Array
+from sms_agent.model import bayes
+from sms_agent.model.calibration import SHORTEST, SUMS, Calibration
+from sms_agent.text.columns import RISKS
+from sms_agent.text.features import FAMILIES, WORD, family_of
+from sms_agent.text.reading import Reader
 
 Floats = NDArray[np.float64]
 
@@ -16,32 +19,59 @@ _MOST_FAMILIAR, _UNFAMILIAR_SPAM = 0.5, 0.005
 
 
 class Firmness(NamedTuple):
-    """How firmly the slopes, each standing's own intercept and the common one are held to where they start."""
+    """How firmly the slopes, each risk's own intercept and the common one are held to where they start."""
 
     slopes: float = 1
-    standings: float = 2
+    risks: float = 2
     intercept: float = 0.1
 
 
 _LOOSE = Firmness()
 
 
-def familiar_share(evidence: Evidence, spam: NDArray[np.bool_]) -> float:
+class HeldOut(NamedTuple):
+    """A row for each text."""
+
+    sums: Floats  # each family's evidence for spam, then each one's for ham, scaled by the text's length
+    known_share: Floats
+    risk: NDArray[np.int64]
+
+
+def held_out(
+    reader: Reader, texts: list[str], counts: Array, alpha: float, floor: Array, left_out: Array
+) -> HeldOut:
+    """Weigh each text by `counts`, less its row of `left_out` (ham, spam) but never less than `floor`."""
+    found = HeldOut(np.zeros((len(texts), SUMS)), np.zeros(len(texts)), np.zeros(len(texts), np.int64))
+    a = bayes.smoothing(alpha, counts[-1])
+    for reading in reader.read(texts):
+        text_of, count = reading.text_of_each_feature(), len(reading.texts)
+        slots, families = reading.features & len(counts) - 2, family_of(reading.features)
+        out = left_out[reading.rows].take(text_of, axis=0)
+        left = np.maximum(counts.take(slots, axis=0) - out, floor.take(slots, axis=0))
+        weights = bayes.weights(left, counts[-1] - out, a)
+        sums = np.bincount(text_of * SUMS + families + len(FAMILIES) * (weights < 0), weights, count * SUMS)
+        lengths = np.maximum(reading.texts["last"] - reading.texts["first"], SHORTEST)
+        found.sums[reading.rows] = sums.reshape(-1, SUMS) / np.sqrt(lengths)[:, None]
+        words, new = (np.bincount(text_of, (families == WORD) & rows, count) for rows in (True, weights == 0))
+        found.known_share[reading.rows], found.risk[reading.rows] = (
+            1 - new / np.maximum(words, 1),
+            reading.texts["risk"],
+        )
+    return found
+
+
+def familiar_share(evidence: HeldOut, spam: NDArray[np.bool_]) -> float:
     """Demand as many known words as nearly all held-out spam has: few in a small or richly inflected corpus."""
     share = np.quantile(evidence.known_share[spam], _UNFAMILIAR_SPAM, method="lower")
     return min(_MOST_FAMILIAR, int(share * 100) / 100)
 
 
 def fit_calibration(
-    evidence: Evidence, spam: NDArray[np.bool_], weights: Floats, start: Calibration, held: Firmness = _LOOSE
+    evidence: HeldOut, spam: NDArray[np.bool_], weights: Floats, start: Calibration, held: Firmness = _LOOSE
 ) -> Calibration:
-    sizes, size_of = np.unique(evidence.features, return_inverse=True)
-    scales = np.array([length_scale(size) for size in sizes])[size_of]
-    inputs = np.column_stack(
-        [evidence.sums * scales[:, None], np.eye(STANDINGS)[evidence.standing], np.ones(len(spam))]
-    )
+    inputs = np.column_stack([evidence.sums, np.eye(RISKS)[evidence.risk], np.ones(len(spam))])
     prior = np.array([*start.slopes, *start.intercepts, 0])
-    firmness = np.repeat(held, (SUMS, STANDINGS, 1))
+    firmness = np.repeat(held, (SUMS, RISKS, 1))
 
     free = np.ones(len(prior), np.bool_)
     while True:

@@ -1,12 +1,12 @@
 """Rebuilds the tokeniser's tables from Unicode's data, public lists of domains and the training texts.
 
-The result is shipped, not made at run time, because features must not shift under a stored model when Python or
-a package is upgraded. Shipping new tables needs a new model format version.
+The result is shipped, not made at run time, so that the agent needs none of these packages. Stored models carry their
+own tables and are not affected; rebuild the starter to give it the new ones.
 """
 
 import argparse
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from importlib.resources import files
 from pathlib import Path
 
@@ -22,19 +22,20 @@ from publicsuffixlist import PublicSuffixList
 from sms_agent.files import MessageReader
 from sms_agent.text import characters as sorts
 from sms_agent.text.knowledge import (
-    DATA,
     DOMAIN_SEED,
     PRIVATE,
     SUFFIX,
-    VISITED_WORDS,
     WILDCARD,
     domain_key,
     visited_bits,
 )
+from sms_agent.text.sources import DATA
 from sms_trainer.starter.generator import generate
 from sms_trainer.starter.recipe import CORPORA, SEED
 
-_WORD = regex.compile(r"(?<![\w./@&-])[A-Za-z]{1,16}(?![\w/@]|\.\w)")
+_WORD = regex.compile(r"(?<![\w./@&-])[\p{L}\p{M}]{1,16}(?![\w/@]|\.\w)")
+_FEWEST_WORDS = 200  # with fewer, a language is written in glyphs, which have no lexicon
+_VISITED_CELLS = 1 << 17
 _SPACELESS = regex.compile(
     r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Yi}ー]"
 )
@@ -146,35 +147,45 @@ def visited_table() -> NDArray[np.int64]:
     Names with digits are left out too: the well-visited ones are mostly casinos.
     """
     shared = _listed_domains("url-shortener", "link-in-bio", "dynamic-dns", "lots-project")
-    words = [0] * VISITED_WORDS
+    cells = np.zeros(_VISITED_CELLS, np.int64)
     for domain in _listed_domains("google-chrome-crux-1million") - shared:
         if not regex.search(r"\d|^example\.", domain):
-            word, bits = visited_bits(domain_key(domain))
-            words[word] |= bits
-    return np.array(words, np.uint64).view(np.int64)
+            key = domain_key(domain)
+            cells[key % len(cells)] |= visited_bits(key)
+    return cells
 
 
-def lexicon(folder: Path) -> list[str]:
-    """The training texts' ordinary words, commonest first. One that is always capitalised is taken for a name."""
-    texts = {
-        text for name in CORPORA for chunk in MessageReader([str(folder / name)]) for text in chunk.texts
-    }
+def lexicon(folder: Path) -> dict[str, list[str]]:
+    """Each language's ordinary words, commonest first."""
+    texts: dict[str, set[str]] = defaultdict(set)
+    for name in CORPORA:
+        texts["en"].update(text for chunk in MessageReader([str(folder / name)]) for text in chunk.texts)
+    for example in generate(SEED, 1):
+        texts[example.language].add(example.text)
+    found = {language: _ordinary_words(texts[language]) for language in sorted(texts)}
+    return {language: words for language, words in found.items() if len(words) > _FEWEST_WORDS}
+
+
+def _ordinary_words(texts: set[str]) -> list[str]:
+    """A word that is always capitalised is taken for a name."""
     in_any_case: Counter[str] = Counter()
     in_small: Counter[str] = Counter()
-    for text in texts | {example.text for example in generate(SEED, 1)}:
-        words = set(_WORD.findall(text))
+    for text in texts:
+        words = {word for word in _WORD.findall(text) if not _SPACELESS.search(word)}
         in_any_case.update({word.lower() for word in words})
-        in_small.update(word for word in words if word.islower())
+        in_small.update(word for word in words if word == word.lower())
     kept = [word for word, count in in_small.items() if count > (len(word) < 6) and in_any_case[word] > 1]
     return sorted(
-        (word for word in kept if word[1:] or word in "aiu"), key=lambda word: (-in_any_case[word], word)
+        (word for word in kept if word[1:] or word in "aiu" or not word.isascii()),
+        key=lambda word: (-in_any_case[word], word),
     )
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds the public training corpora")
-    (DATA / "lexicon.txt").write_text("\n".join(lexicon(parser.parse_args().folder)) + "\n")
+    lines = (f"{name}: {' '.join(words)}\n" for name, words in lexicon(parser.parse_args().folder).items())
+    (DATA / "lexicon.txt").write_text("".join(lines), encoding="utf-8")
     np.savez_compressed(
         DATA / "tables.npz",
         allow_pickle=False,

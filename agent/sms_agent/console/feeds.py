@@ -18,7 +18,6 @@ from sms_agent.settings import Connection, Layout, Scoring, Topics
 from sms_agent.stream.background import Background
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.wire.formats import Format
-from sms_agent.wire.labels import labels_in
 
 RELEASE_HEADER = "sms-released"
 _REVIEW_HISTORY = 100_000  # offsets read at the start
@@ -31,14 +30,6 @@ def releases_in(batch: Batch) -> set[str]:
     return {value.decode(errors="replace") for name, value in headers if name == RELEASE_HEADER and value}
 
 
-def compile_kernel() -> None:
-    """Call every compiled entry point, so that no request has to wait for the compiler."""
-    model, text = SpamFilter.empty(), "a few words to compile with"
-    model.learn(text, "ham")
-    model.explain(text)
-    model.label_of(text)
-
-
 class Feeds:
     """Reads outside any group, so the agents never know of it. Whatever fails is tried again for ever."""
 
@@ -46,7 +37,7 @@ class Feeds:
         self.connection, self.topics, self.format = connection, topics, Format(layout)
         self._layout, self._scoring = layout, scoring
         self.model = scoring.load()
-        compile_kernel()
+        self.model.warm_up()
         self.queue = ReviewQueue()
         self.recent = {"ham": Recent(), "spam": Recent()}
         self.tails = {"review": Tail(topics.review, _REVIEW_HISTORY, self.format, self.queue.add)}
@@ -55,7 +46,7 @@ class Feeds:
         self._checked = Tail(topics.checked, MOST_MESSAGES, self.format, self._add_checked)
         self.releases: set[str] = set()
         self.marks_read: Offsets = {}
-        """How far the queue and `releases` have heard of the feedback topic."""
+        """How far `releases` has heard of the feedback topic."""
         self.labels_read: Offsets = {}
         """How far the model has."""
         self._marks_ready, self._model_ready = threading.Event(), threading.Event()
@@ -85,8 +76,7 @@ class Feeds:
 
     def waiting(self) -> list[Waiting]:
         """Empty until ready, since labels may be missing that settle part of the queue."""
-        applied = self.labels_read  # taken first, so that the model has at least these
-        return self.queue.waiting(self.model, applied) if self.ready else []
+        return self.queue.waiting(self.model) if self.ready else []
 
     def caught_up_model(self) -> SpamFilter:
         if not self._model_ready.is_set():
@@ -131,15 +121,10 @@ class Feeds:
             with TopicReader(client, [self.topics.feedback], start=self.marks_read) as reader:
                 self._problems.pop("marks", None)
                 while not self._stop.is_set():
-                    self._mark(reader.poll(2000, 0.2))
+                    self.releases |= releases_in(reader.poll(2000, 0.2))
                     self.marks_read = dict(reader.positions)
                     if reader.caught_up:
                         self._marks_ready.set()
         except BusError:
             self.marks_read = {}  # the topic may have been made again, and reading twice does no harm
             raise
-
-    def _mark(self, batch: Batch) -> None:
-        self.releases |= releases_in(batch)
-        if labels := labels_in(batch, self.format):
-            self.queue.notice(labels)

@@ -7,20 +7,21 @@ the topics, so every console shows the same queue, also after a restart.
 import heapq
 import threading
 from collections import OrderedDict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sms_agent.bus import Offsets
 from sms_agent.console.messages import Message
-from sms_agent.model import Label, Rules, SpamFilter
-from sms_agent.text.extraction import WANT_KEYS
-from sms_agent.text.reading import Reader, batch
+from sms_agent.model import SpamFilter
+from sms_agent.text import new_reader
+from sms_agent.text.columns import WITH_KEYS
 
 MOST_GROUPS = 5_000
 MOST_CHARACTERS = 5_000_000
 MOST_TEXTS = 5  # kept of one group
 MOST_SHARED_HOST_TEXTS = 100  # each may lead somewhere else, and a ham label clears only its own
+
+_Copy = tuple[str, str | None]  # a text, and the account that sent it
 
 
 @dataclass(frozen=True)
@@ -34,68 +35,62 @@ class Waiting:
 
 class _Campaign(NamedTuple):
     key: int  # of the wording, link domains and phone numbers
-    wordings: list[int]  # a label that shares none of these cannot settle the text
     shared_host: bool
 
 
-def _campaigns(texts: list[str]) -> Iterator[_Campaign]:
-    for _, count in Reader().read(texts, WANT_KEYS):
-        columns = [batch.messages[name][:count].tolist() for name in ("wording", "contacts", "shared_host")]
-        for wordings, contacts, shared_host in zip(*columns, strict=True):
-            yield _Campaign((wordings[0] ^ contacts) % 2**64, wordings, bool(shared_host))
+def _campaigns(texts: list[str]) -> list[_Campaign]:
+    columns = new_reader().columns(texts, WITH_KEYS)
+    keys = (columns["template"] ^ columns["contacts"]).view("u8")
+    return list(map(_Campaign, keys.tolist(), columns["shared_host"].tolist()))
 
 
 class _Kept(NamedTuple):
-    message: Message  # the newest copy of a text
+    message: Message  # the newest copy of a text, for one account
     copies: int
-    wordings: list[int]
 
 
 class _Group:
-    __slots__ = ("copies", "kept", "overflowed", "waiting", "wordings")
+    __slots__ = ("copies", "kept", "overflowed", "waiting")
 
     def __init__(self) -> None:
         self.copies = 0
-        self.kept: dict[str, _Kept] = {}
-        self.wordings: set[int] = set()  # of the kept texts, when they were last settled
+        self.kept: dict[_Copy, _Kept] = {}
         self.overflowed = False  # whether a text that needs a decision of its own was dropped
         self.waiting: Waiting | None = None
 
     @property
     def characters(self) -> int:
-        return sum(len(m.text) + len(m.id) + len(m.sender or "") for m, _, _ in self.kept.values())
+        return sum(len(m.text) + len(m.id) + len(m.sender or "") for m, _ in self.kept.values())
 
     def add(self, message: Message, campaign: _Campaign) -> None:
         self.copies += 1
-        earlier, copies, _ = self.kept.get(message.text, (message, 0, None))
+        earlier, copies = self.kept.get((message.text, message.account), (message, 0))
         newest = message if message.time >= earlier.time else earlier
-        self.kept[message.text] = _Kept(newest, copies + 1, campaign.wordings)
+        self.kept[message.text, message.account] = _Kept(newest, copies + 1)
         if len(self.kept) > (MOST_SHARED_HOST_TEXTS if campaign.shared_host else MOST_TEXTS):
-            del self.kept[min(self.kept.values(), key=lambda kept: kept.message.time).message.text]
+            del self.kept[min(self.kept, key=lambda copy: self.kept[copy].message.time)]
             self.overflowed |= campaign.shared_host
 
-    def settle(self, key: int, settled: set[str]) -> None:
-        left = [kept.message for text, kept in self.kept.items() if text not in settled]
+    def settle(self, key: int, settled: set[_Copy]) -> None:
+        left = [kept.message for copy, kept in self.kept.items() if copy not in settled]
         left.sort(key=lambda message: -message.time)
-        copies = self.copies - sum(kept.copies for text, kept in self.kept.items() if text in settled)
+        copies = self.copies - sum(kept.copies for copy, kept in self.kept.items() if copy in settled)
         self.waiting = Waiting(key, copies, left) if left else None
-        self.wordings = {wording for kept in self.kept.values() for wording in kept.wordings}
 
 
 class ReviewQueue:
-    """Asks the model only about stale groups: those with a new copy, or a new label of their wording."""
+    """Asks the model only about stale groups: those with a new copy, or all once its labels or rules change."""
 
     def __init__(self) -> None:
         self.overflowed = False
         self._groups: OrderedDict[int, _Group] = OrderedDict()  # longest without a copy first
         self._characters = 0
         self._stale: set[int] = set()
-        self._last_labels: dict[int, int] = {}  # by partition, the offset of one that the model may yet lack
-        self._asked: tuple[SpamFilter, Rules] | None = None
+        self._asked: object = None
         self._lock = threading.Lock()
 
     def add(self, messages: Sequence[Message]) -> None:
-        campaigns = list(_campaigns([message.text for message in messages]))
+        campaigns = _campaigns([message.text for message in messages])
         keys = dict.fromkeys(campaign.key for campaign in campaigns)
         with self._lock:
             groups = {key: self._groups.pop(key, _Group()) for key in keys}
@@ -112,34 +107,23 @@ class ReviewQueue:
                 self._characters -= dropped.characters
                 self.overflowed = True
 
-    def notice(self, labels: Sequence[Label]) -> None:
-        """Hear of labels, which the model reads by itself, sooner or later."""
-        campaigns = _campaigns([label.text for label in labels])
-        wordings = {wording for campaign in campaigns for wording in campaign.wordings}
+    def waiting(self, model: SpamFilter) -> list[Waiting]:
         with self._lock:
-            self._stale.update(
-                k for k, group in self._groups.items() if not wordings.isdisjoint(group.wordings)
-            )
-            self._last_labels |= {label.partition: label.offset for label in labels}
-
-    def waiting(self, model: SpamFilter, applied: Offsets) -> list[Waiting]:
-        """`applied` is how far the model has read the feedback topic."""
-        with self._lock:
-            if self._asked != (model, model.rules):
-                self._asked, self._stale = (model, model.rules), set(self._groups)
-            settled = _settled(model, [text for key in self._stale for text in self._groups[key].kept])
+            asked = model.identity, model.rules, model.subscribers_to_block
+            if self._asked != asked:
+                self._asked, self._stale = asked, set(self._groups)
+            settled = _settled(model, [copy for key in self._stale for copy in self._groups[key].kept])
             for key in self._stale:
                 self._groups[key].settle(key, settled)
-            read = {partition.number: offset for partition, offset in applied.items()}
-            if all(read.get(number, 0) > offset for number, offset in self._last_labels.items()):
-                self._stale, self._last_labels = set(), {}
+            self._stale = set()
             return [group.waiting for group in self._groups.values() if group.waiting]
 
 
-def _settled(model: SpamFilter, texts: list[str]) -> set[str]:
+def _settled(model: SpamFilter, copies: list[_Copy]) -> set[_Copy]:
     """Those that a report or a rule now decides, or that have had their own label, as "ok" may without effect."""
-    reasons = model.classify(texts).reason.tolist()
-    return {t for t, reason in zip(texts, reasons, strict=True) if reason != "model" or model.label_of(t)}
+    verdicts = model.classify([text for text, _ in copies], accounts=[account for _, account in copies])
+    rows = zip(copies, verdicts.reason.tolist(), verdicts.signals, strict=True)
+    return {copy for copy, reason, signals in rows if reason != "model" or "everyday_text" in signals}
 
 
 def next_up(waiting: list[Waiting], count: int, first: int | None, skipped: Collection[int]) -> list[Waiting]:

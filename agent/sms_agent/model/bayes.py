@@ -9,64 +9,29 @@
 
 The first line of the log-odds is the same for every message, so scoring costs only the message's own features.
 An empty slot is in neither sum: with unequal classes, two million smoothed zeros would outvote any message.
+
+In every array here, the last axis is (ham, spam). A word in two of three ham and in the only spam:
+
+>>> weights(np.array([2, 1]), np.array([3, 1]), np.array([1, 1])).round(3).item()  # log((2/1) / (3/2))
+0.288
 """
 
 import numpy as np
-from numpy import float32
-from numpy.typing import NDArray
 
-from sms_agent.model.counts import HAM, SPAM, occupied, slot_of
-from sms_agent.text.compiled import Array, inlined, kernel, portable
-from sms_agent.text.instructions import prefetch, unsigned
-
-ROWS_AT_ONCE, _LOOK_AHEAD = 256, 128
-_ROOT_HALF = int(float32(0.5**0.5).view(np.int32))
+from sms_agent.machine import Array
 
 
-@portable
-def smoothing(alpha: float, ham: int, spam: int) -> tuple[float, float]:
+def smoothing(alpha: float, messages: Array) -> Array:
     """Each class's `a`, in proportion to its size, so that smoothing alone favours neither."""
-    return 2 * alpha * (ham + 1) / (ham + spam + 2), 2 * alpha * (spam + 1) / (ham + spam + 2)
+    return 2 * alpha * (messages + 1) / (messages.sum() + 2)
 
 
-def baseline(counts: NDArray[np.int32], a: tuple[float, float]) -> float:
-    """The log-odds of a message with no features: the prior, and every occupied slot absent."""
-    messages = counts[-1].astype(float)
-    absent = (messages - counts[occupied(counts)] + a) / (messages + 2 * np.array(a))
-    joint = np.log(messages) + np.log(absent).sum(axis=0)
-    return float(joint[SPAM] - joint[HAM])
+def weights(counts: Array, messages: Array, a: Array) -> Array:
+    odds = (counts + a) / (np.maximum(messages - counts, 0) + a)
+    return np.log(odds[..., 1] / odds[..., 0]) * (counts[..., 0] + counts[..., 1] > 0)
 
 
-@inlined
-def _log(x: float32) -> float32:
-    """Exact to single precision, and unlike libm's it compiles to vector instructions."""
-    bits = float32(x).view(np.int32)
-    exponent = np.int32(bits - _ROOT_HALF) >> 23
-    mantissa = np.int32(bits - (exponent << 23)).view(float32)
-    s = (mantissa - float32(1)) / (mantissa + float32(1))
-    series = float32(2) + s * s * (float32(2 / 3) + s * s * (float32(2 / 5) + s * s * float32(2 / 7)))
-    return float32(float32(np.int32(exponent)) * float32(0.6931471805599453) + s * series)
-
-
-@inlined
-def weight(ham: int, spam: int, hams: int, spams: int, a: tuple[float, float]) -> float32:
-    """The weight of a feature that `ham` of `hams` and `spam` of `spams` messages had."""
-    a_ham, a_spam = float32(a[HAM]), float32(a[SPAM])
-    for_spam = (float32(np.int32(spam)) + a_spam) * (float32(np.int32(hams - ham)) + a_ham)
-    for_ham = (float32(np.int32(ham)) + a_ham) * (float32(np.int32(spams - spam)) + a_spam)
-    ratio = _log(for_spam / for_ham)
-    return ratio if np.int32(ham | spam) else float32(0)
-
-
-@kernel
-def weigh(counts: Array, a: tuple[float, float], features: Array, rows: Array, weights: Array) -> None:
-    """Fill `weights`. Fetching and arithmetic are separate loops, so that neither waits for the other."""
-    hams, spams = counts[-1, HAM], counts[-1, SPAM]
-    for start in range(0, len(weights), ROWS_AT_ONCE):
-        some, their_weights = features[start:], weights[start : start + ROWS_AT_ONCE]
-        for number in range(len(their_weights)):
-            prefetch(counts, slot_of(counts, some[unsigned(number + _LOOK_AHEAD)]))
-            slot = slot_of(counts, some[number])
-            rows[2 * number], rows[2 * number + 1] = counts[slot, HAM], counts[slot, SPAM]
-        for number in range(len(their_weights)):
-            their_weights[number] = weight(rows[2 * number], rows[2 * number + 1], hams, spams, a)
+def baseline(counts: Array, messages: Array, a: Array) -> float:
+    """The log-odds of a message with no features, from the counts of the occupied slots."""
+    joint = np.log(messages) + np.log((np.maximum(messages - counts, 0) + a) / (messages + 2 * a)).sum(axis=0)
+    return float(joint[1] - joint[0])

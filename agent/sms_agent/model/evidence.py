@@ -1,58 +1,57 @@
-"""Naive Bayes evidence as NumPy arrays, for fitting a calibration and for the raw log-odds."""
+"""What is found out about a text before any policy applies: a column for each finding, filled by its source."""
 
-from typing import NamedTuple
+from sms_agent.machine import records
 
-import numpy as np
-from numpy.typing import NDArray
+NO_LABEL, HAM, SPAM, MIXED = range(4)  # MIXED is HAM | SPAM
+NO_RULE, ALLOW, BLOCK = range(3)
+EVERYONE, ACCOUNT = range(2)  # whom a label is for
 
-from sms_agent.model.calibration import SUMS, sum_of
-from sms_agent.model.scoring import SCRATCH, known_share, weigh_without
-from sms_agent.text.compiled import Array, entry
-from sms_agent.text.reading import Reader, batch
+CONVINCING = 2.2  # log-odds: nine to one
+FEWEST_MESSAGES = 10  # of each class, before the model's own opinion blocks anything
 
-
-class Evidence(NamedTuple):
-    """A row for each text."""
-
-    sums: NDArray[np.float64]
-    known_share: NDArray[np.float64]
-    features: NDArray[np.int64]
-    standing: NDArray[np.int64]
-
-
-@entry
-def _fill(
-    base: Array,
-    counts: Array,
-    a: tuple[float, float],
-    messages: Array,
-    features: Array,
-    scratches: Array,
-    out: Array,
-    rows: Array,
-) -> None:
-    weights = scratches[0].weights
-    for number in range(len(rows)):
-        message = messages[number]
-        weigh_without(base, counts, a, features, weights, message, (out[number, 0], out[number, 1]))
-        for at in range(message.first, message.last):
-            rows[number, sum_of(features[at], weights[at])] += weights[at]
-        rows[number, SUMS] = known_share(features, weights, message, 0, message.tokens)
-
-
-def gather_evidence(
-    reader: Reader,
-    texts: list[str],
-    counts: NDArray[np.int32],
-    a: tuple[float, float],
-    left_out: tuple[NDArray[np.int32], NDArray[np.int64]] | None = None,
-) -> Evidence:
-    """`left_out` is a base of the counts and, for each text, how many (ham, spam) like it to take off them."""
-    base, out = left_out or (counts, np.zeros((len(texts), 2), np.int64))
-    rows = np.zeros((len(texts), SUMS + 1))
-    features, standing = np.zeros((2, len(texts)), np.int64)
-    for first, count in reader.read(texts):
-        part, messages = slice(first, first + count), batch.messages[:count]
-        _fill(base, counts, a, batch.messages, batch.features, SCRATCH, out[part], rows[part])
-        features[part], standing[part] = messages["last"] - messages["first"], messages["standing"]
-    return Evidence(rows[:, :SUMS], rows[:, SUMS], features, standing)
+EVIDENCE = records(
+    [
+        # From the base model: `scoring.py`
+        ("log_odds", "f8"),
+        ("ham_category", "u1"),  # the likeliest of each class
+        ("spam_category", "u1"),
+        ("known_share", "f8"),  # of the words
+        ("unfamiliar", "?"),  # too few of them are known to go by
+        ("words_log_odds", "f8"),  # without its links, if they are allowed or not there to be opened
+        ("words_are_notice", "?"),  # by those words, a code or a notice
+        ("is_code", "?"),
+        # The worst passage, if harmless words may be washing it out: `padding.py`
+        ("passage_log_odds", "f8"),
+        ("passage_start", "i8"),  # in tokens; the end is 0 if there is none
+        ("passage_end", "i8"),
+        # From this site's labels and traffic: `site.py`
+        ("site_shift", "f8"),  # in log-odds
+        ("label_shift", "f8"),  # the part of it that comes from ham labels alone
+        ("seen_share", "f8"),  # of the words, in the traffic
+        ("seen_pairs", "f8"),
+        ("seen_contacts", "?"),  # each of its links and numbers has passed here before
+        ("labelled_contacts", "?"),  # each of them was in a ham label
+        # From labels of this text and of ones like it: `recalling.py`. Pairs are for EVERYONE and for its ACCOUNT.
+        ("own_label", "u1", 2),
+        ("campaign_label", "u1", 2),  # of texts with this wording and these contacts
+        (
+            "imitated",
+            "u1",
+            2,
+        ),  # a bit for the risk of each reported text with this wording and other contacts
+        ("subscribers", "i8"),  # who reported the campaign
+        (
+            "label_rows",
+            "i8",
+            3,
+        ),  # 1 + the row of a label behind those: for everyone, the account, a subscriber's
+        # From the operator: `rules.py`
+        ("sender_rule", "u1"),
+        ("link_rule", "u1"),  # ALLOW only if every link is allowed
+        ("rule_numbers", "i8", 2),  # of those two
+        ("shared_host", "?"),  # declared to serve many senders
+        # The same for every text
+        ("fewest_messages", "i8"),  # that the model has counted of either class
+        ("subscribers_to_block", "i8"),
+    ]
+)

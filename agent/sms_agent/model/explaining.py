@@ -6,13 +6,13 @@ from difflib import SequenceMatcher
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from sms_agent.machine import Array, Record
+from sms_agent.model.base import FIRST_CATEGORY, FOR_HAM, FOR_SPAM, Base
 from sms_agent.model.calibration import length_scale
-from sms_agent.model.padding import in_passage
-from sms_agent.text import kinds
-from sms_agent.text.reading import spans_read, tokens_read
-from sms_agent.text.workspace import PUNCTUATION
+from sms_agent.model.padding import is_outside
+from sms_agent.text import features
+from sms_agent.text.reading import Reader
 
 
 class Piece(NamedTuple):
@@ -31,49 +31,64 @@ class Explanation(tuple[Piece, ...]):
     spam: bool
     unsure: bool
     reason: str
+    category: str
+    signals: tuple[str, ...]
+    label_place: tuple[int, int] | None  # the partition and offset of a label that bore on it
     bias: float
 
     def __new__(cls, pieces: Iterable[Piece]) -> "Explanation":
         return super().__new__(cls, sorted(pieces, key=lambda piece: -abs(piece.weight)))
 
 
-def scaled_shares(
-    features: NDArray[np.int64], shares: NDArray[np.float32], start: int, end: int
-) -> NDArray[np.float64]:
-    """What each feature of a lone message added to the score of its tokens from `start` to `end`."""
-    inside = np.ones(len(features), np.bool_)
-    if end - start < len(tokens_read("sorts")):
-        inside[:] = [in_passage(feature, start, end) for feature in features.tolist()]
-    return np.where(inside, shares.astype(float), 0) * length_scale(inside.sum())
+def base_shares(base: Base, found_features: Array, found: Record, signals: tuple[str, ...]) -> Array:
+    """What each feature of a lone text added to the score that the guards chose."""
+    families: Array = features.family_of(found_features)
+    counted = np.ones(len(families), np.bool_)
+    if "link_in_passing" in signals or ("allowed_link" in signals and "padded" not in signals):
+        counted = families != features.LINKS
+    elif "padded" in signals:
+        counted[:] = [
+            not is_outside(f, found.passage_start, found.passage_end) for f in found_features.tolist()
+        ]
+    rows = base.row_of_slot[found_features & len(base.row_of_slot) - 1]
+    cells = base.weights[rows] * base.scales[families] * counted[:, None]
+    shares = cells[:, FOR_HAM] + cells[:, FOR_SPAM]
+    if base.calibration.category_slope:
+        sums, split, end = cells.sum(axis=0), base.numbers[0].first_spam_column, base.numbers[0].last_column
+        ham, spam = FIRST_CATEGORY + sums[FIRST_CATEGORY:split].argmax(), split + sums[split:end].argmax()
+        shares += base.calibration.category_slope * (cells[:, spam] - cells[:, ham])
+    return shares.astype(float) * length_scale(counted.sum())
 
 
-def pieces(text: str, read_as: str, features: NDArray[np.int64], shares: NDArray[np.float64]) -> list[Piece]:
-    """Sum the shares of the text that this thread read last, by token. A pair's goes half to each of its two."""
-    sorts = tokens_read("sorts").tolist()
+def pieces(reader: Reader, text: str, found_features: Array, shares: Array) -> list[Piece]:
+    """Sum the shares by token. A pair's goes half to each of its two."""
+    tokens, read_as = reader.tokens(text), reader.as_read(text)
     partners, previous = [], None
-    for token, sort in enumerate(sorts):
-        partners.append(token if previous is None else previous)
-        previous = previous if sort == PUNCTUATION else token
+    for number, token in enumerate(tokens):
+        partners.append(number if previous is None else previous)
+        previous = previous if token.kind == features.MARK else number
 
-    whole, pair = kinds.WHOLE_MESSAGE, int(kinds.PAIR)
     by_token: dict[int, float] = defaultdict(float)
     traits: dict[str, float] = defaultdict(float)
-    for feature, weight in zip(features.tolist(), shares.tolist(), strict=True):
-        token, kind = kinds.token_of(feature), kinds.kind_of(feature)
-        if token == whole:
-            traits[kinds.WHOLE_MESSAGE_NAMES[kind]] += weight
-        elif kind == pair:
-            by_token[token] += weight / 2
-            by_token[partners[token]] += weight / 2
+    columns: Array = features.token_of(found_features), features.kind_of(found_features), shares
+    for number, kind, weight in zip(*(column.tolist() for column in columns), strict=True):
+        if number == features.WHOLE_TEXT:
+            traits[features.WHOLE_TEXT_NAMES[kind]] += weight
+        elif kind == features.PAIR:
+            by_token[number] += weight / 2
+            by_token[partners[number]] += weight / 2
         else:
-            by_token[token] += weight
+            by_token[number] += weight
 
-    spans = spans_read(read_as) if read_as == text else _spans_before_rewriting(text, read_as)
-    found = [Piece(text[slice(*spans[token])], weight, *spans[token]) for token, weight in by_token.items()]
+    spans = [(token.start, token.end) for token in tokens]
+    spans = spans if read_as == text else _before_rewriting(text, read_as, spans)
+    found = [
+        Piece(text[slice(*spans[number])], weight, *spans[number]) for number, weight in by_token.items()
+    ]
     return [piece for piece in found + [Piece(*trait, 0, 0) for trait in traits.items()] if piece.weight]
 
 
-def _spans_before_rewriting(text: str, read_as: str) -> list[tuple[int, int]]:
+def _before_rewriting(text: str, read_as: str, spans: list[tuple[int, int]]) -> list[tuple[int, int]]:
     """Stemming and the like rewrite words, so line the two texts up again."""
     starts, ends = np.zeros((2, len(read_as) + 1), int)
     matcher = SequenceMatcher(None, text, read_as, autojunk=len(text) > 2000)
@@ -81,10 +96,10 @@ def _spans_before_rewriting(text: str, read_as: str) -> list[tuple[int, int]]:
         same = tag == "equal"
         starts[new_low:new_high] = np.arange(low, high) if same else low
         ends[new_low:new_high] = np.arange(low, high) + 1 if same else high
-    spans = []
-    for start, end in spans_read(read_as):
+    original = []
+    for start, end in spans:
         start, end = int(starts[start]), int(ends[end - 1])
         while 0 < end < len(text) and text[end - 1 : end + 1].isalpha() and text[end].isascii():
             end += 1
-        spans.append((start, end))
-    return spans
+        original.append((start, end))
+    return original

@@ -1,82 +1,67 @@
-"""Scores a long message by its worst passage, so that harmless words around a spam do not wash it clean."""
+"""Finds a text's worst passage, so that harmless words around a spam do not wash it clean."""
 
-from sms_agent.model.calibration import calibrated_log_odds, logistic
-from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, inlined, kernel, portable
-from sms_agent.text.instructions import unsigned
-from sms_agent.text.kinds import family_of, kind_of, token_of
-from sms_agent.text.workspace import ODD_LINK, RISKY_LINK
+from sms_agent.machine import Array, Record, at_index, inlined, kernel
+from sms_agent.model.base import FOR_HAM, FOR_SPAM
+from sms_agent.model.calibration import length_scale
+from sms_agent.model.evidence import CONVINCING
+from sms_agent.text.columns import ODD_LINK, RISKY_LINK
+from sms_agent.text.features import CONTACTS, DIGIT_RUN, LINKS, TRIPLE, family_of, kind_of, token_of
 
-_FEWEST_AROUND, _PLAINLY_PADDED, _FEWEST_INSIDE = 12, 24, 4  # tokens
+_FEWEST_INSIDE, _FEWEST_AROUND, _PADDED_BY_A_RISKY_LINK, _PLAINLY_PADDED = 4, 8, 12, 24  # tokens
 _DOUBT = 0.1  # in log-odds, for each token around that is missing from plain padding
 _SHORT_PASSAGE = 48  # features
 _MOST_NUMBERS_AROUND = 1  # more, and it is the body of a real notice rather than padding
-CONVINCING = 0.9  # a passage that scores less says nothing, and the whole message counts
-_LINKS = kinds.STANDING >> 4
-
-
-@portable
-def in_passage(feature: int, start: int, end: int) -> bool:
-    """Links, and what describes the whole message, belong to every passage."""
-    everywhere = (kind_of(feature) >= kinds.CONTACTS) | (family_of(feature) == _LINKS)
-    return bool(everywhere | (start <= token_of(feature) < end))
+_BEYOND_DOUBT = 100.0
 
 
 @inlined
-def _fewest_around(message: Record) -> int:
-    """Looking past a little padding risks a wrong block, which only a risky link justifies."""
-    return _FEWEST_AROUND if message.standing == RISKY_LINK else _PLAINLY_PADDED
+def is_outside(feature: int, start: int, end: int) -> bool:
+    """Links, and what describes the whole text's contacts and spelling, belong to every passage."""
+    everywhere = (kind_of(feature) >= CONTACTS) | (family_of(feature) == LINKS)
+    return not (everywhere | (start <= token_of(feature) < end))
 
 
 @inlined
-def may_hide_spam(state: Record, message: Record, for_spam: float) -> bool:
-    """Whether all the evidence for spam, if it stood in one short passage, could get the message blocked."""
-    if message.tokens < _FEWEST_INSIDE + _fewest_around(message):
-        return False
-    return (
-        logistic(
-            calibrated_log_odds(state, message.standing, for_spam, _SHORT_PASSAGE) - state.passage_penalty
-        )
-        > CONVINCING
+def may_hide_spam(numbers: Record, text: Record, found: Record, for_spam: float) -> bool:
+    """Whether all the evidence for spam, if it stood in one short passage, would convince where the whole does not."""
+    at_best = (
+        numbers.intercepts[text.risk] + for_spam * length_scale(_SHORT_PASSAGE) - numbers.passage_penalty
     )
+    washed = found.log_odds < 2 * CONVINCING or found.unfamiliar
+    return bool(text.tokens >= _FEWEST_INSIDE + _FEWEST_AROUND and at_best > CONVINCING and washed)
 
 
 @kernel
-def worst_passage(
-    state: Record, features: Array, shares: Array, message: Record, by_token: Array
-) -> tuple[float, int, int]:
-    """The log-odds and bounds of the most spam-like run of tokens; very low if what surrounds it is no padding."""
-    tokens = message.tokens
-    for token in range(tokens + 1):
-        by_token[token] = 0
-    for number in range(message.first, message.last):
-        at = unsigned(number)
-        token = min(token_of(features[at]), tokens)
-        by_token[unsigned(token)] += shares[unsigned(number - message.first)]
+def find_passage(
+    text: Record, features: Array, rows: Array, weights: Array, scales: Array, by_token: Array
+) -> tuple[int, int, float]:
+    """The bounds of the most spam-like run of tokens, and how doubtful it is that the rest is padding.
+
+    The end is 0 if the rest is plainly none.
+    """
+    by_token[: text.tokens + 1] = 0
+    for number in range(len(features)):
+        row, family = weights[rows[number]], at_index(family_of(features[number]))
+        share = row[FOR_HAM] * scales[family, FOR_HAM] + row[FOR_SPAM] * scales[family, FOR_SPAM]
+        by_token[at_index(min(token_of(features[number]), text.tokens))] += share
 
     best = run = 0.0
     start = end = run_start = 0
-    for token in range(tokens):
-        if run <= 0:
-            run, run_start = 0.0, token
-        run += by_token[token]
+    for token in range(text.tokens):
+        run, run_start = (run + by_token[token], run_start) if run > 0 else (float(by_token[token]), token)
         if run > best:
             best, start, end = run, run_start, token + 1
-    around = tokens - (end - start)
-    if around < _fewest_around(message) or end - start < _FEWEST_INSIDE:
-        return -1e9, 0, 0
 
-    total, inside, numbers = 0.0, 0, 0
-    for number in range(message.first, message.last):
-        at = unsigned(number)
-        if in_passage(features[at], start, end):
-            total += shares[unsigned(number - message.first)]
-            inside += 1
-        else:
-            # Without spaces a token is one letter, and an ordinary message would pass for a padded one.
-            kind = kind_of(features[at])
-            numbers += (kind == kinds.DIGIT_RUN) | (kind == kinds.TRIPLE)
-    if numbers > _MOST_NUMBERS_AROUND + (message.standing >= ODD_LINK):
-        return -1e9, 0, 0
-    penalty = state.passage_penalty + _DOUBT * max(_PLAINLY_PADDED - around, 0)
-    return calibrated_log_odds(state, message.standing, total, inside) - penalty, start, end
+    around, numbers = text.tokens - (end - start), 0
+    for feature in features:  # without spaces a token is one letter, and any text would pass for a padded one
+        numbers += ((kind_of(feature) == DIGIT_RUN) | (kind_of(feature) == TRIPLE)) & is_outside(
+            feature, start, end
+        )
+    if (
+        around < _FEWEST_AROUND
+        or end - start < _FEWEST_INSIDE
+        or numbers > _MOST_NUMBERS_AROUND + (text.risk >= ODD_LINK)
+    ):
+        return 0, 0, 0.0
+    enough = _PADDED_BY_A_RISKY_LINK if text.risk == RISKY_LINK else _PLAINLY_PADDED
+    return start, end, _DOUBT * max(_PLAINLY_PADDED - around, 0) if around >= enough else _BEYOND_DOUBT

@@ -1,9 +1,9 @@
-"""An operator's own word on senders and link domains, which overrides the model and its labels."""
+"""An operator's own word on senders and link domains. `guards.py` says what each kind of rule may decide."""
 
 import os
 import re
 import tomllib
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -11,21 +11,18 @@ import msgspec
 import numpy as np
 
 from sms_agent.errors import SmsFilterError
-from sms_agent.model.table import Table, claim, find
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel
-from sms_agent.text.extraction import END_OF_FORGED_HOST, END_OF_HOST, next_string
-from sms_agent.text.hashing import chain, mix
-from sms_agent.text.instructions import unsigned
+from sms_agent.machine import Array, entry, records
+from sms_agent.model import senders
+from sms_agent.model.evidence import ALLOW, BLOCK, NO_RULE
+from sms_agent.model.senders import rule_for
+from sms_agent.model.table import Table
+from sms_agent.text.columns import Reading
+from sms_agent.text.hashing import LOW32
 from sms_agent.text.knowledge import domain_key
-from sms_agent.text.reading import pack
+from sms_agent.text.reading import whole_characters
 
-NO_RULE, ALLOW, BLOCK = 0, 1, 2
-_INTERNATIONAL = 4  # a prefix written with a plus, which no short code matches
-_SHORTEST_INTERNATIONAL = 7
-LONGEST_SENDER = 62
-
-_SIGNS = b" -().+"
-_FOLDED = np.frombuffer(bytes(0 if byte in _SIGNS else byte for byte in bytes(range(256)).lower()), np.uint8)
+_SHARED = 4  # beside ALLOW and BLOCK
+_RULE = records([("key", "i8"), ("exactness", "u1"), ("action", "u1"), ("plus", "?")])
 _HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63}){0,7}", re.ASCII)
 
 
@@ -42,35 +39,36 @@ class _Section(msgspec.Struct, forbid_unknown_fields=True):
 class _File(msgspec.Struct, forbid_unknown_fields=True):
     allow: _Section = msgspec.field(default_factory=_Section)
     block: _Section = msgspec.field(default_factory=_Section)
+    shared_domains: list[str] = []
+    home_country: str | int | None = None
 
 
 class Rules:
-    """The most exact rule wins: a sender, its longest prefix, then the longest domain of each link."""
+    """The most exact rule wins: a sender, then its longest prefix; and for each link, its longest domain."""
 
     def __init__(self, sections: Mapping[str, object] | None = None) -> None:
         try:
             parsed = msgspec.convert(sections or {}, _File)
         except msgspec.ValidationError as error:
             raise RulesError(
-                f"{error}; expected [allow] and [block], each with lists senders, sender_prefixes and domains"
+                f"{error}; expected [allow] and [block], each with lists senders, sender_prefixes and domains, "
+                "and above them shared_domains and home_country"
             ) from None
-        self.table = Table(2)
-        self.prefix_lengths = 0  # a bit for each length that some prefix has
+        self._home = _country_code(parsed.home_country)
+        self._prefix_lengths = 0  # a bit for each length that some prefix has
+        self._entries: list[tuple[str, object]] = [("", "")]  # each rule's list and entry; rule 0 is none
+        parts = [np.zeros(1, _RULE)]
+        for name, side, action in (("allow", parsed.allow, ALLOW), ("block", parsed.block, BLOCK)):
+            parts.append(self._sender_rules(f"{name}.senders", side.senders, senders.WHOLE, action))
+            parts.append(
+                self._sender_rules(f"{name}.sender_prefixes", side.sender_prefixes, senders.PREFIX, action)
+            )
+            parts.append(self._domain_rules(f"{name}.domains", side.domains, action))
+        parts.append(self._domain_rules("shared_domains", parsed.shared_domains, _SHARED))
+        self._table = self._filed(np.concatenate(parts).astype(_RULE))
         sides = (parsed.allow, parsed.block)
         self.needs_senders = any(side.senders or side.sender_prefixes for side in sides)
-        self.needs_hosts = any(side.domains for side in sides)
-        for name, side, action in (("allow", parsed.allow, ALLOW), ("block", parsed.block, BLOCK)):
-            self._add(f"{name}.senders", *self._sender_keys(f"{name}.senders", side.senders, False), action)
-            where = f"{name}.sender_prefixes"
-            self._add(where, *self._sender_keys(where, side.sender_prefixes, True), action)
-            where = f"{name}.domains"
-            keys = [_domain_key(where, number, domain) for number, domain in enumerate(side.domains, 1)]
-            self._add(where, np.array(keys, np.int64), np.zeros(len(keys), np.int64), action)
-        # A bit for each key. It fits the processor's cache where the table does not, and most senders have no rule.
-        sieve = np.zeros(8 * len(self.table.rows), np.bool_)
-        for part in self.table.parts():
-            sieve[part[:, 0] >> 32 & len(sieve) - 1] = True
-        self.sieve = np.packbits(sieve, bitorder="little")
+        self.needs_hosts = any(side.domains for side in sides) or bool(parsed.shared_domains)
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
@@ -84,109 +82,121 @@ class Rules:
             raise RulesError(f"the rules file {path} cannot be used: {error}") from None
 
     def __len__(self) -> int:
-        return self.table.used
+        return self._table.entry_count
 
-    def _sender_keys(self, where: str, entries: Iterable[str | int], prefixes: bool) -> tuple[Array, Array]:
-        senders = [str(sender).strip() for sender in entries]
-        for number, sender in enumerate(senders, 1):
-            length = len(sender.encode().translate(None, _SIGNS))
-            if not 0 < length <= LONGEST_SENDER or "*" in sender:
+    def name(self, number: int) -> str:
+        return "rule:{}:{}".format(*self._entries[number])
+
+    def check_senders(self, given: Sequence[object], evidence: Array) -> None:
+        """Each sender is tried as written, and as an international number."""
+        table, written, found = self._table, senders.folded(given), np.zeros(len(given), np.int64)
+        for form in dict.fromkeys((written, senders.international(written, self._home))):
+            senders.match(table.rows, table.entries, self._prefix_lengths, senders.as_array(form), found)
+        evidence["sender_rule"], evidence["rule_numbers"][:, 0] = table.rows["action"][found], found
+
+    def check_links(self, reading: Reading, texts: Sequence[str], evidence: Array) -> None:
+        """`texts` are those of the reading."""
+        hosts = reading.hosts
+        keys, named = hosts["key"].copy(), ~hosts["respelt"]
+        encoded = -1, b""
+        for row in np.flatnonzero(hosts["respelt"]).tolist():  # rare: bücher.de, or a forgery
+            text, start, end = hosts[["text", "start", "end"]][row].item()
+            encoded = encoded if encoded[0] == text else (text, whole_characters(texts[text]).encode())
+            key = domain_key(_ascii_host(encoded[1][start:end].decode(errors="ignore")))
+            if rule_for(self._table.rows, self._table.entries, key):
+                keys[row], named[row] = key, True
+        _check_links(self._table.rows, self._table.entries, hosts, keys, named, evidence)
+
+    def _sender_rules(self, where: str, entries: Sequence[str | int], kind: int, action: int) -> Array:
+        rules, (keys, lengths) = np.zeros(len(entries), _RULE), np.zeros((2, len(entries)), np.int64)
+        if not entries:
+            return rules
+        written = [str(sender).strip() for sender in entries]
+        folded = senders.folded(written).replace(b"\x0000", b"\0+")
+        if kind == senders.WHOLE and b":" not in folded:
+            folded = senders.international(folded, self._home)
+        firsts = np.array([sender[:1] for sender in folded.split(b"\0")[1:-1]])
+        kinds = np.where(firsts == b"@", senders.MAIL_DOMAIN, kind)
+        senders.fill_keys(senders.as_array(folded), kinds, keys, lengths)
+        for number, (sender, length) in enumerate(zip(written, lengths.tolist(), strict=True), 1):
+            if not 0 < length <= senders.LONGEST or "*" in sender:
                 raise RulesError(
-                    f"entry {number} of {where} must have 1 to {LONGEST_SENDER} letters or digits and no *; "
+                    f"entry {number} of {where} must have 1 to {senders.LONGEST} letters or digits and no *; "
                     "sender_prefixes match by their beginning"
                 )
-            self.prefix_lengths |= prefixes << length
-        keys = np.empty(len(senders), np.int64)
-        if senders:
-            _fill_sender_keys(*pack(senders), prefixes, keys)
-        return keys, np.array(
-            [prefixes and sender[0] == "+" for sender in senders], np.int64
-        ) * _INTERNATIONAL
+            self._prefix_lengths |= (kind == senders.PREFIX) << length
+        rules["key"], rules["action"], rules["plus"] = keys, action, firsts == b"+"
+        rules["exactness"] = np.where(kinds == senders.WHOLE, 255, lengths)
+        self._entries += [(where, sender) for sender in written]
+        return rules
 
-    def _add(self, where: str, keys: Array, flags: Array, action: int) -> None:
-        if len(keys):
-            self.table.reserve(len(keys))
-            added, clash = _insert(self.table.rows, keys, flags | action)
-            self.table.used += added
-            if clash >= 0:
-                raise RulesError(f"entry {clash + 1} of {where} is under [allow] too; keep one of them")
+    def _domain_rules(self, where: str, domains: Sequence[str], action: int) -> Array:
+        rules = np.zeros(len(domains), _RULE)
+        hosts = [_host_of(where, number, domain) for number, domain in enumerate(domains, 1)]
+        rules["key"], rules["action"] = list(map(domain_key, hosts)), action
+        self._entries += [(where, domain.strip()) for domain in domains]
+        return rules
+
+    def _filed(self, rules: Array) -> Table:
+        """Repeats of a key are merged into its first rule."""
+        _, first, group = np.unique(rules["key"], return_index=True, return_inverse=True)
+        np.bitwise_or.at(rules["action"], first[group], rules["action"].copy())
+        both = rules["action"][first[group]] & (ALLOW | BLOCK) == ALLOW | BLOCK
+        for clash in np.flatnonzero(both & (rules["action"] == BLOCK))[:1].tolist():
+            where = self._entries[clash][0]
+            number = sum(other == where for other, _ in self._entries[: clash + 1])
+            raise RulesError(f"entry {number} of {where} is under [allow] too; keep one of them")
+        table, first = Table(_RULE), first[first > 0]
+        table.add_rows(rules.tobytes())
+        table.add_entries(rules["key"][first] & ~LOW32 | first + 1)
+        return table
 
 
-def _domain_key(where: str, number: int, domain: str) -> int:
-    host = domain.strip().lower()
+def _country_code(given: str | int | None) -> str | None:
+    code = None if given is None else str(given).strip().lstrip("+0")
+    if code is not None and not re.fullmatch(r"[1-9][0-9]{0,2}", code):
+        raise RulesError("home_country is a calling code, such as 44")
+    return code
+
+
+def _ascii_host(host: str) -> str:
+    """As the DNS has it; empty if it is no host name."""
+    try:
+        return host.lower() if host.isascii() else host.encode("idna").decode().lower()
+    except UnicodeError:
+        return ""
+
+
+def _host_of(where: str, number: int, domain: str) -> str:
+    host = domain.strip()
     try:
         if "/" in host:
             parts = urlsplit(host if "//" in host else f"//{host}")
             host = (parts.hostname or "") if parts.path in ("", "/") else ""
-        host = host.removeprefix("*.").strip(".")
-        host = host if host.isascii() else host.encode("idna").decode()
     except ValueError:
         host = ""
+    host = _ascii_host(host.removeprefix("*.").strip("."))
     if not _HOST.fullmatch(host):
         raise RulesError(f"entry {number} of {where} is not a domain such as example.com, with no path")
-    return domain_key(host)
-
-
-@inlined
-def _sender_key(key: int, prefix: bool) -> int:
-    return mix(~key if prefix else key)
+    return host
 
 
 @entry
-def _fill_sender_keys(packed: Array, at: int, prefixes: bool, keys: Array) -> None:
-    for number in range(len(keys)):
-        start, at = next_string(packed, at)
-        key = 1
-        for place in range(start, at):
-            key = chain(key, _FOLDED[packed[place]]) if _FOLDED[packed[place]] else key
-        keys[number] = _sender_key(key, prefixes)
+def _check_links(
+    rules: Array, entries: Array, hosts: Array, keys: Array, named: Array, evidence: Array
+) -> None:
+    """One blocked link blocks. Allowing takes every link, or a scam could add a trusted one.
 
-
-@entry
-def _insert(rows: Array, keys: Array, actions: Array) -> tuple[int, int]:
-    """Returns how many rules were new, and the first that contradicts another or -1."""
-    added = 0
-    for number in range(len(keys)):
-        at = find(rows, keys[number])
-        added += claim(rows, at, keys[number])
-        rows[at, 1] |= actions[number]
-        if rows[at, 1] & ALLOW and rows[at, 1] & BLOCK:
-            return added, number
-    return added, -1
-
-
-@inlined
-def _look_up(rows: Array, sieve: Array, key: int) -> int:
-    passes = sieve[unsigned(key >> 35 & len(sieve) - 1)] >> (key >> 32 & 7) & 1
-    return int(rows[find(rows, key), 1]) if passes else NO_RULE
-
-
-@kernel
-def sender_rule(rows: Array, sieve: Array, prefix_lengths: int, packed: Array, start: int, end: int) -> int:
-    key, length, rule, local_rule = 1, 0, NO_RULE, NO_RULE
-    for place in range(start, end):
-        letter = _FOLDED[packed[unsigned(place)]]
-        if letter:
-            key, length = chain(key, letter), length + 1
-            if length <= LONGEST_SENDER and prefix_lengths >> length & 1:
-                found = _look_up(rows, sieve, _sender_key(key, True))
-                rule = found or rule
-                local_rule = found if 0 < found < _INTERNATIONAL else local_rule
-    exact = _look_up(rows, sieve, _sender_key(key, False))
-    return int(exact or (rule if length >= _SHORTEST_INTERNATIONAL else local_rule)) & (ALLOW | BLOCK)
-
-
-@kernel
-def link_rule(rows: Array, sieve: Array, hosts: Array, message: Record) -> int:
-    """One blocked link blocks. Allowing takes every link, or a scam could add a trusted one."""
-    rule = found = NO_RULE
-    for number in range(message.first_host, message.last_host):
-        key = hosts[number]
-        if key not in (END_OF_HOST, END_OF_FORGED_HOST):
-            found = found or _look_up(rows, sieve, key)
-            continue
-        if found == BLOCK:
-            return BLOCK
-        rule = -1 if found != ALLOW or key == END_OF_FORGED_HOST else rule or ALLOW
-        found = NO_RULE
-    return max(rule, NO_RULE)
+    A host that only looks like a rule's domain, and so is not `named` by it, can be blocked but not allowed.
+    """
+    rule = action = 0
+    for number in range(len(hosts)):
+        host, found = hosts[number], evidence[hosts[number].text]
+        longer = rule_for(rules, entries, keys[number])
+        found.shared_host |= rules[longer].action & _SHARED != 0
+        if rules[longer].action & (ALLOW | BLOCK if named[number] else BLOCK * host.forged):
+            rule, action = longer, rules[longer].action & (ALLOW | BLOCK)
+        if host.is_whole:
+            if host.link == 0 or (found.link_rule != BLOCK and action != ALLOW):
+                found.link_rule, found.rule_numbers[1] = action, rule
+            rule, action = 0, NO_RULE

@@ -1,60 +1,60 @@
-"""The library's front door."""
+"""The library's front door. `_judge` is the whole path of a batch: reading, then evidence, then policy."""
 
+import copy
 import os
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import astuple, replace
 from math import log
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import mmh3
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.errors import SmsFilterError
-from sms_agent.model import bayes, storage
+from sms_agent.machine import Array
+from sms_agent.model import bayes, site, storage
+from sms_agent.model.base import Base
 from sms_agent.model.calibration import Calibration, Thresholds
-from sms_agent.model.deciding import FEWEST_MESSAGES, MODEL, REASONS, decide
-from sms_agent.model.evidence import gather_evidence
-from sms_agent.model.explaining import Explanation, pieces, scaled_shares
-from sms_agent.model.ledger import CAMPAIGN_KEYS, FORGET, LABELS, UNSTAMPED, Label, apply_labels, first_label
+from sms_agent.model.evidence import EVIDENCE, FEWEST_MESSAGES
+from sms_agent.model.explaining import Explanation, base_shares, pieces
+from sms_agent.model.format_1 import Inherited
+from sms_agent.model.labels import (
+    LABELS,
+    MOST_SUBSCRIBERS,
+    UNSTAMPED,
+    Label,
+    LabelError,
+    Labels,
+    name_key,
+    stamps_of,
+)
+from sms_agent.model.recalling import recall
 from sms_agent.model.rules import Rules
-from sms_agent.model.scoring import SCRATCH
-from sms_agent.model.state import State
-from sms_agent.text.extraction import WANT_HOSTS, WANT_KEYS
-from sms_agent.text.reading import Reader, as_list, batch, pack
+from sms_agent.model.scoring import score
+from sms_agent.model.traffic import TRAFFIC_WINDOW, Traffic
+from sms_agent.model.verdicts import Tally, Verdicts
+from sms_agent.text import new_reader
+from sms_agent.text.columns import WITH_HOSTS, WITH_KEYS, Reading
+from sms_agent.text.reading import as_list
 from sms_agent.text.settings import DEFAULT_SETTINGS, FeatureSettings
 
 STARTER = Path(__file__).with_name("starter.model")
+_OBSERVED_AT_ONCE = 1000
+
+Source = Literal["staff", "subscriber"]
 
 
-class LabelError(SmsFilterError, ValueError):
-    """A label is not one that the filter knows."""
-
-
-@dataclass(frozen=True, slots=True)
-class Verdicts:
-    """An element for each text. An unsure text is never spam."""
-
-    probability: NDArray[np.float64]
-    spam: NDArray[np.bool_]
-    unsure: NDArray[np.bool_]
-    reason_code: NDArray[np.uint8]  # indexes REASONS
-    features: int  # in all the texts
-    unseen: int  # of those, the ones that the model has no count for
-
-    @property
-    def reason(self) -> NDArray[np.str_]:
-        return np.array(REASONS)[self.reason_code]
-
-    def __len__(self) -> int:
-        return len(self.probability)
+class _Judged(NamedTuple):
+    reading: Reading
+    evidence: Array
+    site_shares: Array | None
 
 
 class SpamFilter:
-    """Scores texts and learns from labels. Any number of threads may use one at once.
+    """Scores texts, and learns from labels and traffic. Any number of threads may use one at once.
 
     >>> f = SpamFilter.starter()
     >>> text = "Your pottery class has a free place on Friday, see claypots.example.com"
@@ -63,13 +63,16 @@ class SpamFilter:
     [True, False]
     """
 
-    def __init__(self, state: State, thresholds: Thresholds | None = None) -> None:
-        self.state = state
-        self.thresholds = thresholds or Thresholds()
-        self.rules = Rules()
+    def __init__(self, base: Base, thresholds: Thresholds | None = None) -> None:
+        self.base, self.thresholds, self.rules = base, thresholds or Thresholds(), Rules()
+        self.subscribers_to_block = 3
         self.notes: dict[str, Any] = {}
-        self._reader = Reader(state.settings)
+        self._labels = Labels(base.reader.settings.slots)
+        self._inherited: Inherited | None = None
+        self._traffic = Traffic(self._hashing)
         self._changing = threading.Lock()
+
+    # Getting and keeping one
 
     @classmethod
     def starter(cls) -> "SpamFilter":
@@ -78,173 +81,270 @@ class SpamFilter:
 
     @classmethod
     def empty(cls, settings: FeatureSettings = DEFAULT_SETTINGS) -> "SpamFilter":
-        return cls(State(settings, Calibration()))
+        return cls(Base.of(new_reader(settings), Calibration(), np.zeros((1, 2))))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SpamFilter":
-        state, thresholds, notes = storage.load(Path(path))
-        loaded = cls(state, thresholds)
-        loaded.notes = notes
+        stored = storage.load(Path(path))
+        loaded = cls(stored.base, stored.thresholds)
+        loaded._labels, loaded._inherited, loaded.notes = stored.labels, stored.inherited, stored.notes
+        for summary in stored.traffic:
+            loaded.absorb(summary)
         return loaded
 
     def save(self, path: str | os.PathLike[str], notes: Mapping[str, Any] | None = None) -> None:
-        """Write the counts, labels and thresholds atomically. `notes` is any JSON that should come back."""
+        """Write all but the rules, atomically. `notes` is any JSON that should come back."""
         with self._changing:
-            storage.save(Path(path), self.state, self.thresholds, notes or {})
-
-    def classify(self, texts: Iterable[str], senders: Iterable[str | None] | None = None) -> Verdicts:
-        return self._decide(as_list(texts), senders, SCRATCH)[0]
-
-    def _decide(
-        self, texts: list[str], senders: Iterable[str | None] | None, scratch: NDArray[np.void]
-    ) -> tuple[Verdicts, int, int]:
-        state, rules = self.state, self.rules
-        if not isinstance(rules, Rules):
-            raise TypeError(f"rules must be a Rules, such as Rules() for none, not {type(rules).__name__}")
-        packed_senders, sender_at = b"", 0
-        if senders is not None and rules.needs_senders:
-            packed_senders, sender_at = _pack_senders(as_list(senders, "senders"), len(texts))
-        probabilities, flags = np.empty(len(texts)), np.empty((3, len(texts)), np.uint8)
-        features = unseen = start = end = 0
-        wanted = WANT_KEYS * (state.ledger.used > 0) | WANT_HOSTS * rules.needs_hosts
-        for first, count in self._reader.read(texts, wanted):
-            seen, new, sender_at, start, end = decide(
-                state.numbers,
-                state.base,
-                state.live,
-                state.reported,
-                state.ledger.rows,
-                state.campaigns.rows,
-                rules.table.rows,
-                rules.sieve,
-                rules.prefix_lengths,
-                packed_senders,
-                sender_at,
-                batch.messages,
-                count,
-                batch.features,
-                batch.hosts,
-                scratch,
-                first,
-                probabilities,
-                flags,
-            )
-            features, unseen = features + seen, unseen + new
-        marks = flags.view(np.bool_)
-        return Verdicts(probabilities, marks[0], marks[1], flags[2], features, unseen), start, end
-
-    def explain(self, text: str, sender: str | None = None) -> Explanation:
-        """The pieces of the text that weighed, and the verdict."""
-        with _explaining:
-            verdicts, start, end = self._decide([text], [sender], _EXPLAIN_SCRATCH)
-            features = batch.features[: verdicts.features]
-            shares = scaled_shares(features, _EXPLAIN_SCRATCH["shares"][0, : len(features)], start, end)
-        read_as = self._reader.rewrite(text) if self._reader.rewrite else text
-        found = Explanation(pieces(text, read_as, features, shares))
-        found.probability, found.reason = float(verdicts.probability[0]), REASONS[verdicts.reason_code[0]]
-        found.spam, found.unsure = bool(verdicts.spam[0]), bool(verdicts.unsure[0])
-        found.bias = self.state.calibration.intercepts[batch.messages["standing"][0]]
-        if verdicts.reason_code[0] == MODEL and 1e-9 < found.probability < 1 - 1e-9:
-            found.bias = log(found.probability / (1 - found.probability)) - float(shares.sum())
-        return found
-
-    def log_odds(self, texts: Iterable[str], alpha: float | None = None) -> NDArray[np.float64]:
-        """Raw naive Bayes log-odds of spam, uncalibrated. `alpha` gives both classes that additive smoothing."""
-        if not all(self.messages):
-            return np.zeros(len(as_list(texts)))
-        a = (float(alpha),) * 2 if alpha else bayes.smoothing(self.state.calibration.alpha, *self.messages)
-        sums = gather_evidence(self._reader, as_list(texts), self.state.live, a).sums
-        return np.asarray(bayes.baseline(self.state.live, a) + sums.sum(axis=1))
-
-    def learn(self, text: str, label: Literal["ham", "spam"]) -> None:
-        """A repeat changes nothing, and the opposite label replaces it."""
-        self._apply([text], _UNSTAMPED[_code(label, LABELS[:FORGET])])
-
-    def forget(self, text: str) -> None:
-        """Take back a text's label, as if it had never been learned."""
-        self._apply([text], _UNSTAMPED[FORGET])
-
-    def apply(self, labels: Sequence[Label]) -> None:
-        """Learn stamped labels. The newest of each text wins, whatever the order of calls."""
-        stamps = np.array([(_code(label[1], LABELS), *label[2:]) for label in labels], np.int64)
-        self._apply([label.text for label in labels], stamps)
-
-    def _apply(self, texts: list[str], stamps: NDArray[np.int64]) -> None:
-        state = self.state
-        with self._changing:
-            for first, count in self._reader.read(texts, WANT_KEYS):
-                state.ledger.reserve(count)
-                state.campaigns.reserve(CAMPAIGN_KEYS * count)
-                new_texts, new_keys = apply_labels(
-                    state.numbers,
-                    state.live,
-                    state.reported,
-                    state.ledger.rows,
-                    state.campaigns.rows,
-                    batch.messages,
-                    batch.features,
-                    stamps[first : first + count],
-                )
-                state.ledger.used += new_texts
-                state.campaigns.used += new_keys
-
-    def label_of(self, text: str) -> str | None:
-        self._reader.read_one(text, WANT_KEYS)
-        label = first_label(self.state.ledger.rows, batch.messages)
-        return None if label == FORGET else LABELS[label]
-
-    def adopt_labels(self, other: "SpamFilter") -> bool:
-        """Take over another filter's labels. Impossible, and False, if this one has any or reads texts otherwise."""
-        if self.state.ledger.used or self.settings != other.settings:
-            return False
-        with other._changing:
-            self.state.take_labels(other.state)
-        return True
+            learned = self._labels, self._inherited, self._traffic.summaries()
+            storage.save(Path(path), storage.Stored(self.base, *learned, self.thresholds, dict(notes or {})))
 
     def copy(self) -> "SpamFilter":
-        twin = SpamFilter(State(self.settings, self.state.calibration, self.state.base), self.thresholds)
-        twin.rules, twin.notes = self.rules, dict(self.notes)
+        twin = SpamFilter(self.base, self.thresholds)
+        twin.rules, twin.notes, twin.subscribers_to_block = (
+            self.rules,
+            dict(self.notes),
+            self.subscribers_to_block,
+        )
         twin.adopt_labels(self)
         return twin
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """For `copy.deepcopy` and for handing a filter to another process; the lock and the reader stay behind."""
-        return SpamFilter, (self.state, self.thresholds), {"rules": self.rules, "notes": self.notes}
+    def warm_up(self) -> None:
+        """Load or compile all the machine code now, so that no message or label has to wait for it."""
+        model, text = SpamFilter(self.base), "to compile with example.com"
+        model.rules = Rules({"block": {"senders": ["0"], "domains": ["example.com"]}})
+        model.apply([Label(f"{text} {number}", "ham", 0, 0, 0) for number in range(20)])
+        model.classify([text], ["sender"])
+        model.label_of(text)
+        if self._inherited:
+            self.copy().forget(text)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_changing": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _changing=threading.Lock())
+
+    # Deciding
+
+    def classify(
+        self,
+        texts: Iterable[str],
+        senders: Iterable[str | None] | None = None,
+        accounts: Iterable[str | None] | None = None,
+    ) -> Verdicts:
+        """Senders matter to rules, and accounts to the labels that have one."""
+        texts, rules = as_list(texts), self.rules
+        tally = Tally(len(texts))
+        for _ in self._judge(texts, rules, senders, accounts, tally):
+            pass
+        return tally.verdicts(self.base.category_names, rules.name)
+
+    def _judge(
+        self, texts: list[str], rules: Rules, senders: Any, accounts: Any, tally: Tally, wanted: int = 0
+    ) -> Iterator[_Judged]:
+        if not isinstance(rules, Rules):
+            raise TypeError(f"rules must be a Rules, such as Rules() for none, not {type(rules).__name__}")
+        base, labels, inherited, traffic = self.base, self._labels, self._inherited, self._traffic
+        labelled = labels.table.row_count > 0 or inherited is not None
+        senders = _column(senders, "senders", len(texts)) if rules.needs_senders else None
+        accounts = _column(accounts, "accounts", len(texts)) if labelled and self.needs_accounts else None
+        policy = (
+            float(self.thresholds.spam),
+            float(self.thresholds.unsure),
+            min(self.messages),
+            self.subscribers_to_block,
+        )
+
+        for reading in base.reader.read(
+            texts, wanted | WITH_KEYS * labelled | WITH_HOSTS * rules.needs_hosts
+        ):
+            rows, evidence, shares = reading.rows, np.zeros(len(reading.texts), EVIDENCE), None
+            if senders:
+                rules.check_senders(senders[rows], evidence)
+            if len(reading.hosts):
+                rules.check_links(reading, list(map(base.reader.as_read, texts[rows])), evidence)
+            tally.unseen += score(base, reading, evidence)
+            if labelled or traffic.texts:
+                shares, learned = site.weigh(base, labels, traffic, reading, evidence)
+                tally.unseen -= learned
+            if labelled:
+                recall(
+                    labels,
+                    reading,
+                    accounts and np.fromiter(map(name_key, accounts[rows]), np.int64),
+                    evidence,
+                )
+            if inherited:
+                inherited.recall(texts[rows], evidence)
+            tally.features += len(reading.features)
+            tally.decide(reading.texts, evidence, rows.start, policy)
+            yield _Judged(reading, evidence, shares)
+
+    def explain(self, text: str, sender: str | None = None, account: str | None = None) -> Explanation:
+        """The pieces of the text that weighed, and the verdict."""
+        tally, rules = Tally(1), self.rules
+        [(reading, [found], site_shares)] = self._judge([text], rules, [sender], [account], tally)
+        verdicts = tally.verdicts(self.base.category_names, rules.name)
+        shares = base_shares(self.base, reading.features, found, verdicts.signals[0])
+        shares += 0 if site_shares is None else site_shares
+        result = Explanation(pieces(self.base.reader, text, reading.features, shares))
+        result.probability, result.spam = float(verdicts.probability[0]), bool(verdicts.spam[0])
+        result.unsure, result.reason = bool(verdicts.unsure[0]), str(verdicts.reason[0])
+        result.category, result.signals = str(verdicts.category[0]), verdicts.signals[0]
+        result.label_place = self._labels.place_behind(found, result.signals)
+        result.bias = self.base.calibration.intercepts[reading.texts[0].risk]
+        if 1e-9 < result.probability < 1 - 1e-9:
+            result.bias = log(result.probability / (1 - result.probability)) - float(shares.sum())
+        return result
+
+    def log_odds(self, texts: Iterable[str], alpha: float | None = None) -> NDArray[np.float64]:
+        """Raw naive Bayes log-odds of spam, with each label as one message. `alpha` is both classes' smoothing."""
+        texts, counts, labelled = as_list(texts), self.base.all_counts(), self._labels.counts
+        counts[:-1] += np.tile(labelled[:-1], ((len(counts) - 1) // (len(labelled) - 1), 1))
+        result, messages = np.zeros(len(texts)), counts[-1] + labelled[-1]
+        if not messages.all():
+            return result
+        a = np.full(2, float(alpha)) if alpha else bayes.smoothing(self.base.calibration.alpha, messages)
+        for reading in self.base.reader.read(texts):
+            weights = bayes.weights(counts[reading.features & len(counts) - 2], messages, a)
+            result[reading.rows] = np.bincount(reading.text_of_each_feature(), weights, len(reading.texts))
+        return result + bayes.baseline(counts[:-1][counts[:-1].any(axis=1)], messages, a)
+
+    # Labels
+
+    def learn(
+        self,
+        text: str,
+        label: Literal["ham", "spam"],
+        by: str | None = None,
+        source: Source = "staff",
+        account: str | None = None,
+    ) -> None:
+        """A repeat changes nothing, and the opposite label replaces it."""
+        if label not in ("ham", "spam"):
+            raise LabelError(f"a label is 'ham' or 'spam', not {label!r:.20}")
+        self.apply([Label(text, label, -1, UNSTAMPED, 0, by, source, account)])
+
+    def forget(
+        self, text: str, by: str | None = None, source: Source = "staff", account: str | None = None
+    ) -> None:
+        """Take back a text's label, as if it had never been learned."""
+        self.apply([Label(text, "forget", -1, UNSTAMPED, 0, by, source, account)])
+
+    def apply(self, labels: Sequence[Label]) -> None:
+        """Learn stamped labels. The last of each text wins, whatever the order of calls."""
+        texts, stamps = [label.text for label in labels], stamps_of(labels)
+        with self._changing:
+            if self._inherited:
+                for_everyone = [
+                    label.text for label in labels if label.source == "staff" and not label.account
+                ]
+                self._apply(*self._inherited.take(for_everyone, self._labels.counts))
+                self._inherited = self._inherited if self._inherited.in_force else None
+            self._apply(texts, stamps)
+
+    def _apply(self, texts: list[str], stamps: Array) -> None:
+        for reading in self.base.reader.read(texts, WITH_KEYS):
+            self._labels.apply(reading, stamps[reading.rows])
+
+    def label_of(
+        self, text: str, by: str | None = None, source: Source = "staff", account: str | None = None
+    ) -> str | None:
+        stamps = stamps_of([Label(text, "forget", -1, UNSTAMPED, 0, by, source, account)])
+        label = self._labels.label_of(next(self.base.reader.read([text], WITH_KEYS)), stamps)
+        if self._inherited and source == "staff" and not account:
+            evidence = np.zeros(1, EVIDENCE)
+            self._inherited.recall([text], evidence)
+            label = label or evidence[0].own_label[0]
+        return list(LABELS)[label] if label else None
+
+    def unstamp_labels(self) -> None:
+        """Keep the labels but not their places, so that those of another topic can replace them."""
+        with self._changing:
+            self._labels.unstamp()
+            if self._inherited:
+                self._inherited.unstamp()
+
+    def reads_like(self, other: "SpamFilter") -> bool:
+        """Whether adopting the other's labels gives exactly what applying them again would."""
+        return (self.settings, self.base.reader.knowledge) == (other.settings, other.base.reader.knowledge)
+
+    def adopt_labels(self, other: "SpamFilter") -> bool:
+        """Take over another filter's labels and traffic. False if this one has labels, or hashes otherwise."""
+        if self._labels.table.row_count or self._inherited or self._hashing != other._hashing:
+            return False
+        with other._changing:
+            self._labels, self._inherited = other._labels.copy(), copy.deepcopy(other._inherited)
+            summaries = other._traffic.summaries()
+        for summary in summaries:
+            self.absorb(summary)
+        return True
+
+    # Traffic
+
+    def observe(self, texts: Iterable[str], at: float | None = None) -> None:
+        """Count texts as this site's usual traffic. `at` is their time, in seconds since 1970."""
+        texts = as_list(texts)
+        for start in range(0, len(texts), _OBSERVED_AT_ONCE):
+            self.absorb(self.summarise(texts[start : start + _OBSERVED_AT_ONCE], at=at))
+
+    def summarise(self, texts: Iterable[str], most: int | None = None, at: float | None = None) -> bytes:
+        """Hashes and counts of up to `most` of the texts, for any filter to `absorb`. Blocked ones are left out."""
+        texts = as_list(texts)
+        tally = Tally(len(texts))
+        judged = self._judge(texts, self.rules, None, None, tally, WITH_KEYS)
+        delivered = ((reading, tally.flags[0, reading.rows] == 0) for reading, _, _ in judged)
+        most = TRAFFIC_WINDOW if most is None else min(most, TRAFFIC_WINDOW)
+        return self._traffic.summarise(delivered, most, time.time() if at is None else float(at))
+
+    def absorb(self, summary: bytes) -> None:
+        with self._changing:
+            self._traffic.absorb(summary)
+
+    # What it holds
 
     @property
-    def thresholds(self) -> Thresholds:
-        return self._thresholds
+    def subscribers_to_block(self) -> int:
+        return self._subscribers_to_block
 
-    @thresholds.setter
-    def thresholds(self, thresholds: Thresholds) -> None:
-        self._thresholds = thresholds
-        self.state.numbers["block_from"] = thresholds.spam
-        self.state.numbers["unsure_from"] = thresholds.unsure
+    @subscribers_to_block.setter
+    def subscribers_to_block(self, count: int) -> None:
+        if not 1 <= count <= MOST_SUBSCRIBERS:
+            raise LabelError(f"it takes from 1 to {MOST_SUBSCRIBERS} subscribers to block, not {count}")
+        self._subscribers_to_block = int(count)
 
     @property
     def settings(self) -> FeatureSettings:
-        return self.state.settings
+        return self.base.reader.settings
 
     @property
     def base_identity(self) -> str:
-        """Names the trained counts, settings and calibration."""
-        return self.state.base_identity
+        """Names the trained counts, the settings, the tables and the calibration."""
+        return self.base.identity
 
     @property
     def identity(self) -> str:
         """Names the base and the labels in force. Filters that agree on both have the same one."""
-        digest = int(self.state.numbers["digest"][0])
+        digest = int(self._labels.totals["digest"][0]) ^ (self._inherited.digest if self._inherited else 0)
         return mmh3.hash_bytes(f"{self.base_identity}{digest}").hex()[:12] if digest else self.base_identity
 
     @property
     def label_count(self) -> int:
-        return int(self.state.numbers["labels"][0])
+        return int(self._labels.totals["in_force"][0]) + self.inherited_labels
+
+    @property
+    def inherited_labels(self) -> int:
+        return self._inherited.in_force if self._inherited else 0
+
+    @property
+    def needs_accounts(self) -> bool:
+        return bool(self._labels.totals["of_accounts"][0])
 
     @property
     def messages(self) -> tuple[int, int]:
-        """The ham and the spam that have been counted."""
-        ham, spam = self.state.live[-1].tolist()
-        return ham, spam
+        """The ham and the spam that have been counted, in training and as labels."""
+        (ham, spam), (ham_labels, spam_labels) = self.base.messages.tolist(), self._labels.counts[-1].tolist()
+        return round(ham) + ham_labels, round(spam) + spam_labels
 
     @property
     def trained(self) -> bool:
@@ -257,25 +357,28 @@ class SpamFilter:
 
     @property
     def slots_in_use(self) -> int:
-        return int(self.state.numbers["slots_in_use"][0])
+        """By the base or by labels."""
+        labelled = np.flatnonzero(self._labels.counts[:-1].view(np.int64))
+        in_base = self.base.row_of_slot.reshape(-1, len(self._labels.counts) - 1)[:, labelled].any(axis=0)
+        return len(self.base.slots) + int(np.count_nonzero(~in_base))
+
+    @property
+    def traffic_messages(self) -> int:
+        return self._traffic.texts
+
+    @property
+    def traffic_slots(self) -> int:
+        return int(np.count_nonzero(self._traffic.counts))
+
+    @property
+    def _hashing(self) -> str:
+        """Filters that agree on this can share counts of labels and of traffic."""
+        settings = replace(self.settings, hash_bits=min(self.settings.hash_bits, Labels.MOST_BITS))
+        return f"{mmh3.hash(repr(astuple(settings)), signed=False):08x}"
 
 
-_UNSTAMPED = [np.array([[code, -1, UNSTAMPED, 0]], np.int64) for code in range(len(LABELS))]
-_SENDERS = list[str | None]
-_EXPLAIN_SCRATCH, _explaining = np.zeros(1, SCRATCH.dtype), threading.Lock()
-
-
-def _code(label: str, known: tuple[str, ...]) -> int:
-    if label not in known:
-        raise LabelError(f"a label is {' or '.join(map(repr, known))}, not {label!r:.20}")
-    return known.index(label)
-
-
-def _pack_senders(senders: list[str | None], count: int) -> tuple[bytes, int]:
-    if len(senders) != count:
-        raise ValueError(f"got {len(senders)} senders for {count} texts")
-    try:
-        msgspec.convert(senders, _SENDERS)
-    except msgspec.ValidationError:  # numbers, mostly
-        senders = [None if sender is None else str(sender) for sender in senders]
-    return pack(senders)
+def _column(values: Iterable[Any] | None, name: str, count: int) -> list[Any] | None:
+    column = None if values is None else as_list(values, name)
+    if column is not None and len(column) != count:
+        raise ValueError(f"got {len(column)} {name} for {count} texts")
+    return column

@@ -1,68 +1,78 @@
-"""The model file: a ZIP archive of a JSON header and little-endian integers. It holds no text and no code."""
+"""The model file: a ZIP archive of a JSON header and little-endian arrays. It holds no text and no code."""
 
 import os
 import secrets
 import zipfile
 import zlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
 from sms_agent.errors import SmsFilterError
+from sms_agent.machine import ROW_WIDTH, Array
+from sms_agent.model import format_1
+from sms_agent.model.base import Base, Categories
 from sms_agent.model.calibration import Calibration, Thresholds
-from sms_agent.model.counts import new_counts, occupied
-from sms_agent.model.state import State
-from sms_agent.model.table import Table
-from sms_agent.text import FeatureSettings
+from sms_agent.model.labels import ROW, Labels
+from sms_agent.text import FeatureSettings, features
+from sms_agent.text.knowledge import TABLES, Knowledge
+from sms_agent.text.reading import Reader
 
-FORMAT_VERSION = 1
-_COLUMNS = (
-    7  # the step to the next occupied slot; then two counts each of the base, the labels and the reports
-)
+FORMAT_VERSION = 2
+_LONGEST_HEADER, _LONGEST_ARRAY = 1 << 24, 1 << 29
 _ROWS_AT_ONCE = 1 << 16
-_LONGEST_HEADER = 1 << 24
-_DAMAGE = (zipfile.BadZipFile, zlib.error, LookupError, ValueError, EOFError, OSError, RuntimeError)
+_DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    LookupError,
+    ValueError,
+    TypeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+)
 
 
 class ModelFileError(SmsFilterError, ValueError):
     """A model file cannot be read or written."""
 
 
-class _Version(msgspec.Struct):
-    format_version: int
-
-
-class _Header(_Version):
-    settings: FeatureSettings
-    calibration: Calibration
+class Stored(NamedTuple):
+    base: Base
+    labels: Labels
+    inherited: format_1.Inherited | None
+    traffic: list[bytes]  # summaries
     thresholds: Thresholds
-    labels: int
-    digest: int
     notes: dict[str, Any]
 
 
-def save(path: Path, state: State, thresholds: Thresholds, notes: Mapping[str, Any]) -> None:
+class _Header(msgspec.Struct):
+    format_version: int
+    features_version: int
+    settings: FeatureSettings
+    calibration: Calibration
+    categories: Categories
+    messages: tuple[float, float]
+    thresholds: Thresholds
+    label_totals: tuple[int, int, int]
+    inherited: FeatureSettings | None  # how the labels of format 1 were read, if there are any
+    notes: dict[str, Any]
+
+
+def save(path: Path, model: Stored) -> None:
     """Write beside `path` and rename, so that a reader or a crash finds the old file or the new one, whole."""
-    labels, digest = (int(state.numbers[name][0]) for name in ("labels", "digest"))
-    header = _Header(
-        FORMAT_VERSION, state.settings, state.calibration, thresholds, labels, digest, dict(notes)
-    )
-    slots = np.append(occupied(state.live), state.settings.slots)
-    base = state.base[slots]
-    columns = (np.diff(slots, prepend=0), *base.T, *(state.live[slots] - base).T, *state.reported[slots].T)
     partial = path.parent / f".{path.name}.{secrets.token_hex(4)}.partial"
     try:
         with partial.open("xb") as file:
-            with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=3) as archive:
-                _write(archive, "header.json", [msgspec.json.encode(header)])
-                _write(archive, "counts", (column.astype("<i4").tobytes() for column in columns))
-                archive.compression = zipfile.ZIP_STORED  # hashes do not compress
-                for name, table in (("ledger", state.ledger), ("campaigns", state.campaigns)):
-                    _write(archive, name, (part.astype("<i8").tobytes() for part in table.parts()))
+            with zipfile.ZipFile(file, "w", compresslevel=2) as archive:
+                for name, compresses, parts in _members(model):
+                    archive.compression = zipfile.ZIP_DEFLATED if compresses else zipfile.ZIP_STORED
+                    with archive.open(name, "w", force_zip64=True) as member:
+                        for part in parts:
+                            member.write(part)
             file.flush()
             os.fsync(file.fileno())
         partial.replace(path)
@@ -73,28 +83,62 @@ def save(path: Path, state: State, thresholds: Thresholds, notes: Mapping[str, A
             partial.unlink()
 
 
-def _write(archive: zipfile.ZipFile, name: str, parts: Iterable[bytes]) -> None:
-    with archive.open(name, "w", force_zip64=True) as member:
-        for part in parts:
-            member.write(part)
+def _members(model: Stored) -> Iterator[tuple[str, bool, Iterable[Any]]]:
+    """Each member's name, whether it is worth compressing, and its bytes."""
+    base, labels, inherited, reader = model.base, model.labels, model.inherited, model.base.reader
+    header = _Header(
+        FORMAT_VERSION,
+        reader.knowledge.version,
+        reader.settings,
+        base.calibration,
+        base.categories,
+        tuple(base.messages.tolist()),
+        model.thresholds,
+        labels.totals[0].item(),
+        inherited.settings if inherited else None,
+        model.notes,
+    )
+    labelled = np.flatnonzero(labels.counts.view(np.int64)).astype(np.uint32)
+    arrays = {f"tables/{name}": table for name, table in reader.knowledge.tables.items()} | {
+        "base/slots": np.diff(base.slots, prepend=np.uint32(0)),
+        "base/counts": base.counts,
+        "base/rows": base.rows,
+        "base/weights": base.weights,
+        "labels/slots": np.diff(labelled, prepend=np.uint32(0)),
+        "labels/counts": labels.counts[labelled],
+    }
+    yield "header.json", True, [msgspec.json.encode(header)]
+    yield from ((name, name != "tables/visited", [array.tobytes()]) for name, array in sorted(arrays.items()))
+    yield "labels/rows", False, [labels.table.row_bytes()]
+    yield "labels/entries", False, (part.tobytes() for part in labels.table.entries_in_use())
+    yield "traffic", False, [msgspec.msgpack.encode(model.traffic)]
+    if inherited:
+        yield "ledger", False, [inherited.ledger.tobytes()]
+        yield "campaigns", False, [inherited.campaigns.tobytes()]
 
 
-def load(path: Path) -> tuple[State, Thresholds, dict[str, Any]]:
+def load(path: Path) -> Stored:
     try:
         file = path.open("rb")
     except OSError as error:
         raise ModelFileError(f"cannot read the model file {path}: {error.strerror}") from None
     try:
         with file, zipfile.ZipFile(file) as archive:
-            described = archive.open("header.json").read(_LONGEST_HEADER)
-            version = msgspec.json.decode(described, type=_Version).format_version
-            if version > FORMAT_VERSION:
-                raise ModelFileError(
-                    f"the model file {path} has format version {version}, newer than the {FORMAT_VERSION} "
-                    "that this release reads; upgrade sms-filter-agent"
-                )
-            header = msgspec.json.decode(described, type=_Header)
-            return _read_state(archive, header), header.thresholds, header.notes
+            header = _header_in(archive)
+            for name, newest in ("format", FORMAT_VERSION), ("features", features.VERSION):
+                if (version := header.get(f"{name}_version", 1)) > newest:
+                    raise ModelFileError(
+                        f"the model file {path} has {name} version {version}, newer than the {newest} "
+                        "that this release reads; upgrade sms-filter-agent"
+                    )
+            if any(
+                member.file_size > max(_LONGEST_ARRAY, archive.start_dir) for member in archive.infolist()
+            ):
+                raise ValueError("a part of it is larger than any model's")
+            if header["format_version"] == 1:
+                thresholds = msgspec.convert(header["thresholds"], Thresholds)
+                return Stored(*format_1.read_model(archive, header), [], thresholds, header["notes"])
+            return _read(archive, msgspec.convert(header, _Header))
     except ModelFileError:
         raise
     except _DAMAGE as error:
@@ -105,41 +149,48 @@ def notes_in(path: Path) -> dict[str, Any]:
     """The notes alone, without the cost of loading; none if the file is missing or damaged."""
     try:
         with zipfile.ZipFile(path) as archive:
-            return msgspec.json.decode(archive.open("header.json").read(_LONGEST_HEADER), type=_Header).notes
+            return dict(_header_in(archive)["notes"])
     except _DAMAGE:
         return {}
 
 
-def _read_state(archive: zipfile.ZipFile, header: _Header) -> State:
-    longest = 4 * _COLUMNS * (header.settings.slots + 1)
-    columns = np.frombuffer(archive.open("counts").read(longest + 1), "<i4").reshape(_COLUMNS, -1)
-    slots, base, live = np.cumsum(columns[0]), columns[1:3].T, (columns[1:3] + columns[3:5]).T
-    if slots[-1] != header.settings.slots or columns.min() < 0 or (live > live[-1]).any():
-        raise ValueError("its counts are impossible")
-    state = State(header.settings, header.calibration, _spread(header.settings, slots, base))
-    state.live[slots] = live
-    reported = columns[5:].any(axis=0)  # pages that are never written cost no memory
-    state.reported[slots[reported]] = columns[5:, reported].T
-    state.count_slots()
-    state.numbers["labels"], state.numbers["digest"] = header.labels, header.digest
-    _read_table(archive, "ledger", state.ledger)
-    _read_table(archive, "campaigns", state.campaigns)
-    return state
+def _header_in(archive: zipfile.ZipFile) -> dict[str, Any]:
+    return msgspec.json.decode(archive.open("header.json").read(_LONGEST_HEADER), type=dict[str, Any])
 
 
-def _spread(
-    settings: FeatureSettings, slots: NDArray[np.int64], rows: NDArray[np.int32]
-) -> NDArray[np.int32]:
-    counts = new_counts(settings.slots)
-    counts[slots] = rows
-    return counts
+def _read(archive: zipfile.ZipFile, header: _Header) -> Stored:
+    def array(name: str, kind: str, *shape: int) -> Array:
+        return np.frombuffer(bytearray(archive.read(name)), kind).reshape(-1, *shape)
+
+    tables = {name: array(f"tables/{name}", kind) for name, (kind, _) in TABLES.items()}
+    base = Base(
+        Reader(header.settings, Knowledge(header.features_version, tables)),
+        header.calibration,
+        header.categories,
+        np.array(header.messages),
+        array("base/slots", "<u4").cumsum(dtype=np.uint32),
+        array("base/counts", "<f4", 2),
+        array("base/rows", "<u4"),
+        array("base/weights", "i1", ROW_WIDTH),
+    )
+    labels = Labels(header.settings.slots)
+    labels.counts[array("labels/slots", "<u4").cumsum()] = array("labels/counts", "<i4", 2)
+    labels.totals[0] = header.label_totals
+    table = labels.table
+    table.reserve(
+        archive.getinfo("labels/rows").file_size // ROW.itemsize,
+        archive.getinfo("labels/entries").file_size // 8,
+    )
+    for part in _parts(archive, "labels/rows", ROW.itemsize):
+        table.add_rows(part)
+    for part in _parts(archive, "labels/entries", 8):
+        table.add_entries(np.frombuffer(bytearray(part), "<i8"))
+    inherited = format_1.read_inherited(archive, header.inherited) if header.inherited else None
+    traffic = msgspec.msgpack.decode(archive.read("traffic"), type=list[bytes])
+    return Stored(base, labels, inherited, traffic, header.thresholds, header.notes)
 
 
-def _read_table(archive: zipfile.ZipFile, name: str, table: Table) -> None:
-    info, width = archive.getinfo(name), table.rows.shape[1]
-    if info.file_size > archive.start_dir:
-        raise ValueError(f"its {name} is larger than the file")
-    table.reserve(info.file_size // (8 * width))
-    with archive.open(info) as member:
-        while part := member.read(_ROWS_AT_ONCE * 8 * width):
-            table.extend(np.frombuffer(part, "<i8").astype(np.int64).reshape(-1, width))
+def _parts(archive: zipfile.ZipFile, name: str, row_bytes: int) -> Iterator[bytes]:
+    with archive.open(name) as member:
+        while part := member.read(_ROWS_AT_ONCE * row_bytes):
+            yield part

@@ -1,76 +1,103 @@
-"""A hash table of integer rows that compiled code can search. A row's first cell is its key; 0 means free."""
+"""A hash table that compiled code can search. It leads from a key to the numbers of the rows filed under it.
+
+An entry is a key's upper 32 bits, then 1 + a row's number; 0 means free. Other keys may share those bits, so whoever
+searches checks each row that is found.
+"""
 
 from collections.abc import Iterator
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, entry, inlined
-from sms_agent.text.instructions import unsigned
-
-_ROWS_AT_ONCE = 1 << 16
+from sms_agent.machine import Array, at_index, entry, inlined
+from sms_agent.text.hashing import LOW32
 
 
 @inlined
-def home(rows: Array, key: int) -> int:
-    return unsigned(key >> 1 & (len(rows) - 1))
+def home(entries: Array, key: int) -> int:
+    """Where a search for the key begins."""
+    return key >> 32 & len(entries) - 1
 
 
 @inlined
-def find(rows: Array, key: int) -> int:
-    """The row with this key, or the free one where it would go. A key's lowest bit is taken as set."""
-    at = home(rows, key)
-    while (rows[at, 0] != 0) & (rows[at, 0] != key | 1):
-        at = unsigned((at + 1) & (len(rows) - 1))
+def seek(entries: Array, key: int, at: int) -> int:
+    """The first place from `at` on that is free or has this key."""
+    at &= len(entries) - 1
+    while (entries[at_index(at)] != 0) & ((entries[at_index(at)] ^ key) >> 32 != 0):
+        at = (at + 1) & len(entries) - 1
     return at
 
 
 @inlined
-def claim(rows: Array, at: int, key: int) -> bool:
-    """Give a row from `find` its key. Returns whether it was free."""
-    free: bool = rows[at, 0] == 0
-    rows[at, 0] = key | 1
+def row_at(entries: Array, at: int) -> int:
+    """-1 if the place is free."""
+    return int(entries[at_index(at)] & LOW32) - 1
+
+
+@inlined
+def file_row(entries: Array, at: int, key: int, row: int) -> bool:
+    """Returns whether the place was free."""
+    free: bool = entries[at] == 0
+    entries[at] = key & ~LOW32 | row + 1
     return free
 
 
 @entry
-def _copy_rows(source: Array, rows: Array) -> None:
-    for number in range(len(source)):
-        if source[number, 0]:
-            at = home(rows, source[number, 0])
-            while rows[at, 0]:
-                at = unsigned((at + 1) & (len(rows) - 1))
-            for cell in range(rows.shape[1]):
-                rows[at, cell] = source[number, cell]
+def _copy_entries(source: Array, entries: Array) -> None:
+    for found in source:
+        if found:
+            at = home(entries, found)
+            while entries[at]:
+                at = (at + 1) & len(entries) - 1
+            entries[at] = found
 
 
 class Table:
-    """Whoever claims rows adds their number to `used`, after making room with `reserve`."""
+    """Rows, and entries that lead to them. Whoever adds either counts them here, after `reserve`."""
 
-    def __init__(self, width: int) -> None:
-        self.rows: NDArray[np.int64] = np.zeros((64, width), np.int64)
-        self.used = 0
+    def __init__(self, row_type: np.dtype[np.void]) -> None:
+        self.rows: Array = np.zeros(16, row_type)
+        self.entries: Array = np.zeros(64, np.int64)
+        self.row_count = self.entry_count = 0
 
-    def reserve(self, more: int) -> None:
-        needed = (self.used + more) * 4 // 3
-        if needed >= len(self.rows):
-            larger = np.zeros((1 << needed.bit_length(), self.rows.shape[1]), np.int64)
-            _copy_rows(self.rows, larger)
-            self.rows = larger  # only now, since another thread may be searching
+    def reserve(self, rows: int, entries: int) -> None:
+        """Each array is replaced only once it is whole, since another thread may be searching."""
+        if self.row_count + rows > len(self.rows):
+            larger = np.zeros(2 * (self.row_count + rows), self.rows.dtype)  # untouched pages cost no memory
+            _as_bytes(larger[: self.row_count])[:] = _as_bytes(self.rows[: self.row_count])
+            self.rows = larger
+        needed = (self.entry_count + entries) * 3 // 2
+        if needed >= len(self.entries):
+            larger = np.zeros(1 << needed.bit_length(), np.int64)
+            _copy_entries(self.entries, larger)
+            self.entries = larger
 
-    def extend(self, rows: NDArray[np.int64]) -> None:
-        """Add whole rows that the table does not hold yet."""
-        self.reserve(len(rows))
-        _copy_rows(rows, self.rows)
-        self.used += len(rows)
+    def add_rows(self, data: bytes | memoryview) -> None:
+        count = len(data) // self.rows.itemsize
+        self.reserve(count, 0)
+        _as_bytes(self.rows[self.row_count : self.row_count + count])[:] = np.frombuffer(data, np.uint8)
+        self.row_count += count
 
-    def parts(self) -> Iterator[NDArray[np.int64]]:
-        """The rows in use, some thousands at a time."""
-        for start in range(0, len(self.rows), _ROWS_AT_ONCE):
-            part = self.rows[start : start + _ROWS_AT_ONCE]
-            yield part[part[:, 0] != 0]
+    def add_entries(self, entries: Array) -> None:
+        if len(entries) and not 0 < (entries & LOW32).min() <= (entries & LOW32).max() <= self.row_count:
+            raise ValueError("its index leads outside its rows")
+        self.reserve(0, len(entries))
+        _copy_entries(entries, self.entries)
+        self.entry_count += len(entries)
 
     def copy(self) -> "Table":
-        twin = Table(0)
-        twin.rows, twin.used = self.rows.copy(), self.used
+        twin = Table(self.rows.dtype)
+        twin.add_rows(self.row_bytes())
+        twin.entries, twin.entry_count = self.entries.copy(), self.entry_count
         return twin
+
+    def row_bytes(self) -> memoryview:
+        return memoryview(_as_bytes(self.rows[: self.row_count]))
+
+    def entries_in_use(self) -> Iterator[Array]:
+        for start in range(0, len(self.entries), 1 << 18):
+            part = self.entries[start : start + (1 << 18)]
+            yield part[part != 0]
+
+
+def _as_bytes(rows: Array) -> Array:
+    return rows.view(np.uint8)

@@ -11,7 +11,6 @@ from sms_agent.bus.deadline import patiently
 from sms_agent.bus.topics import record_limit
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
-from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import AgentSettings, Topics
 from sms_agent.stream.agent import Agent
 from sms_agent.stream.endpoints import Endpoints
@@ -22,7 +21,6 @@ from sms_agent.stream.monitor import Monitor
 from sms_agent.stream.snapshots import Snapshots
 from sms_agent.stream.survey import labels_were_deleted
 from sms_agent.stream.waiting import WaitingRoom
-from sms_agent.text import FeatureSettings
 from sms_agent.wire.formats import Format
 
 log = logging.getLogger(__name__)
@@ -44,7 +42,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         log.info("Connected with %s; delivery is %s", client.name, settings.delivery.delivery)
         ensure_topics(client, topics, _topics_to_make(client, topics), running.partitions)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
-        _compile_kernels(model.follower.model)
+        model.follower.model.warm_up()
         health.watch()
 
         record_bytes = settings.delivery.max_record_bytes or record_limit(client, topics.outputs)
@@ -58,12 +56,6 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))
         yield Agent(client, membership, model, judge, monitor, health, metrics, running.batch_size, stop)
-
-
-def _compile_kernels(model: SpamFilter) -> None:
-    """Now, and not at the first message or label, when it would hold up partitions."""
-    model.classify(["warm"])
-    SpamFilter.empty(FeatureSettings(hash_bits=8)).apply([Label("warm", "ham", 0, 0, 0)])
 
 
 def _topics_to_make(client: Client, topics: Topics) -> list[str]:

@@ -1,6 +1,6 @@
 """What each Unicode character is and what replaces it: the layout of the table that `sms_trainer.tables` makes."""
 
-# An entry is: replacement's offset in the pool << 16 | its length << 12 | ASCII look-alike << 4 | sort.
+# An entry is: replacement's offset in the pool << 16 | its length << 12 | ASCII look-alike << 4 | type.
 # The offset 0 stands for the character's own bytes.
 PLAIN = 0  # spaces, digits and punctuation that have an ASCII form
 ACCENTED = 1  # a Latin letter beyond ASCII

@@ -1,14 +1,15 @@
-"""The kernel: a batch of texts in; each one's distinct features, identity and campaign keys out."""
+"""The kernel: a batch of texts in; each one's distinct features and its columns out."""
 
 import numpy as np
 
-from sms_agent.text import kinds
-from sms_agent.text.compiled import Array, Record, entry, inlined, kernel, wide
-from sms_agent.text.hashing import LOW32, hash128, mix
-from sms_agent.text.instructions import add, load8, population, unsigned
-from sms_agent.text.knowledge import CODE_WORD
-from sms_agent.text.lanes import WIDTH, load_halves, squeeze, store_halves
-from sms_agent.text.link_features import describe_link, host_key, is_forged
+from sms_agent.machine import Array, Record, at_index, entry, inlined, kernel, wide
+from sms_agent.text import features, workspace
+from sms_agent.text.columns import KNOWN_LINK, NAMED_LINK, WITH_HOSTS, WITH_KEYS
+from sms_agent.text.features import WHOLE_TEXT
+from sms_agent.text.hashing import hash_number
+from sms_agent.text.keys import add_keys
+from sms_agent.text.knowledge import BRAND, CODE_WORD
+from sms_agent.text.link_risk import AS_WRITTEN, FORGED, describe_link, host_key, host_spelling
 from sms_agent.text.links import label_start
 from sms_agent.text.normalising import normalise
 from sms_agent.text.scanning import scan
@@ -16,258 +17,197 @@ from sms_agent.text.settings import MAX_TEXT_LENGTH
 from sms_agent.text.token_features import add_token_features
 from sms_agent.text.workspace import (
     BATCH_FEATURES,
-    CAPITAL_WORD,
+    BATCH_TEXTS,
     CODE_IF_ALONE,
-    KNOWN_LINK,
-    NAMED_LINK,
-    SMALL_WORD,
-    SPACE,
     SURELY_CODE,
-    VALUE,
     byte,
-    class_at,
+    emit,
     emit_fact,
-    role_of,
+    is_capitalised,
+    is_ordinary,
+    original_place,
+    roles,
 )
 
-WANT_KEYS, WANT_HOSTS = 1, 2
 NOT_TEXT, TOO_LONG = -1, -2
-END_OF_HOST, END_OF_FORGED_HOST = 0, 1
 
 _LENGTH_BANDS = np.searchsorted([2, 4, 7, 11, 16, 22, 30, 40, 60], np.arange(64)).astype(np.int64)
-_FEWEST_KEY_WORDS = 4
 _LONGEST_BARE_CODE, _MOST_NUMBERS_IN_A_BARE_CODE = 36, 2  # tokens; the code, and how long it lasts
-
-
-@inlined
-def next_string(packed: Array, at: int) -> tuple[int, int]:
-    """The bounds of the MessagePack string at `at`; its end is -1 if something else stands there."""
-    head = load8(packed, at)
-    tag = head & 0xFF
-    if tag == 0xD9:
-        return at + 2, at + 2 + (head >> 8 & 0xFF)
-    if tag & 0xE0 == 0xA0:
-        return at + 1, at + 1 + (tag & 0x1F)
-    size = (head >> 8 & 0xFF) << 8 | (head >> 16 & 0xFF)
-    if tag == 0xDA:
-        return at + 3, at + 3 + size
-    if tag == 0xDB:
-        return at + 5, at + 5 + (size << 16 | (head >> 24 & 0xFF) << 8 | (head >> 32 & 0xFF))
-    return at + 1, -1
-
-
-@inlined
-def _too_long(packed: Array, start: int, end: int) -> bool:
-    if end - start <= MAX_TEXT_LENGTH:
-        return False
-    characters = 0
-    for at in range(start, min(end, start + 4 * MAX_TEXT_LENGTH + 4)):
-        characters += packed[at] & 0xC0 != 0x80
-    return characters > MAX_TEXT_LENGTH
-
-
-@kernel
-def _joined_roles(work: Record) -> int:
-    """Whether the message has a BRAND, and a CODE_WORD."""
-    roles = 0
-    for number in range(work.token_count):
-        if work.has_role[unsigned(work.hashes[number] & len(work.has_role) - 1)]:
-            roles |= role_of(work, number)
-    return roles
-
-
-@inlined
-def _is_bare_code(work: Record) -> bool:
-    """Whether a message has a code and little else, so that its language does not matter."""
-    needed = CODE_IF_ALONE if work.standing <= KNOWN_LINK else SURELY_CODE
-    if work.code_shape < needed or work.standing > NAMED_LINK or work.token_count > _LONGEST_BARE_CODE:
-        return False
-    numbers = 0
-    for token in range(work.token_count):
-        numbers += work.sorts[token] == VALUE
-    return bool(numbers <= _MOST_NUMBERS_IN_A_BARE_CODE + work.has_phone)
-
-
-@inlined
-def _carries_code(work: Record, shouted: int) -> bool:
-    """Whether the message may be a one-time code. Beside a word for one, a word in capitals can be the code."""
-    candidate = work.code_shape or (shouted and work.standing <= KNOWN_LINK)
-    return bool(candidate and (_is_bare_code(work) or _joined_roles(work) & CODE_WORD))
-
-
-@kernel
-def _drop_families(work: Record, dropped: int) -> None:
-    kept = 0
-    for number in range(work.feature_count):
-        work.found[kept] = work.found[number]
-        kept += not dropped >> kinds.family_of(work.found[number]) & 1
-    work.feature_count = kept
-
-
-@inlined
-def _is_common(work: Record, token: int) -> int:
-    hashed = wide(work.hashes[unsigned(token)])
-    return wide(work.common[unsigned(hashed >> 3 & len(work.common) - 1)]) >> (hashed & 7) & 1
-
-
-@inlined
-def _outline(work: Record, token: int) -> int:
-    """A token's sort and whether it is an ordinary word, which is enough to spot a sender's name or a sign-off."""
-    sort = wide(work.sorts[unsigned(token)])
-    return sort << 1 | _is_common(work, token) & (sort <= CAPITAL_WORD)
-
-
-@inlined
-def _describe_message(work: Record, words: int, shouted: int) -> None:
-    whole = wide(kinds.WHOLE_MESSAGE)
-    emit_fact(work, whole, kinds.LENGTH, _LENGTH_BANDS[min(work.token_count, 63)])
-    emit_fact(work, whole, kinds.CAPITALS, (shouted > 0) + (shouted > 2) + (2 * shouted > words))
-    emit_fact(work, whole, kinds.CONTACTS, min(work.link_count, 2) << 1 | work.has_phone)
-    if work.token_count >= 4:
-        last = work.token_count - 1
-        emit_fact(
-            work, whole, kinds.FRAME, _outline(work, 0) << 20 | _outline(work, 1) << 10 | _outline(work, 2)
-        )
-        emit_fact(work, whole, kinds.FRAME, 1 << 30 | _outline(work, last - 1) << 10 | _outline(work, last))
-    disguises = work.disguises
-    while disguises:
-        emit_fact(work, whole, kinds.DISGUISE, disguises & -disguises)
-        disguises &= disguises - 1
-
-
-@inlined
-def _keep_distinct(work: Record, features: Array, out: int, slot_mask: int) -> int:
-    """Copy the first feature of each slot. Entries of `seen` carry the message's epoch, so it is never cleared."""
-    size = 2048
-    while size < 4 * work.feature_count and size < len(work.seen):
-        size *= 2
-    work.epoch += 1
-    if work.epoch >> 31:
-        work.epoch = 1
-        for at in range(len(work.seen)):
-            work.seen[at] = 0
-    epoch = work.epoch << 32
-    count = work.feature_count
-    for start in range(0, count, WIDTH):
-        fresh = 0
-        for lane in range(min(WIDTH, count - start)):
-            key = epoch | work.found[unsigned(start + lane)] & slot_mask
-            at = key & (size - 1)
-            while unsigned((work.seen[unsigned(at)] ^ key) - 1) < unsigned(LOW32):  # this epoch, another slot
-                at = (at + 1) & (size - 1)
-            fresh |= (work.seen[unsigned(at)] != key) << lane
-            work.seen[unsigned(at)] = key
-        hashes, described = load_halves(work.found, start)
-        store_halves(features, out, squeeze(hashes, fresh), squeeze(described, fresh))
-        out += population(fresh)
-    return out
-
-
-@kernel
-def _add_keys(work: Record, message: Record) -> None:
-    """The identity of the text, and two keys of its wording that a change of name or number leaves alone.
-
-    Names are mostly capitalised and not in the lexicon, so one key skips the former and one the latter.
-    """
-    start, end = 0, work.length
-    while start < end and class_at(work, start) & SPACE:
-        start += 1
-    while end > start and byte(work, end - 1) <= ord(" "):
-        end -= 1
-    # Features depend on these too, and equal identities must have equal features.
-    seed = (work.disguises ^ work.contacts) & LOW32
-    message.identity[0], message.identity[1] = hash128(work.text, start, end, seed)
-
-    every = small = common = 1
-    smalls = commons = 0
-    for number in range(work.token_count):
-        hashed, sort = wide(work.hashes[number]), work.sorts[number]
-        is_small = wide(sort == SMALL_WORD)
-        is_common = _is_common(work, number)
-        is_word = wide(sort <= CAPITAL_WORD)
-        is_common &= is_word
-        term = (hashed + 1) * (hashed | 1 << 32)
-        every, small, common = (
-            add(every, term & -is_word),
-            add(small, term & -is_small),
-            add(common, term & -is_common),
-        )
-        smalls, commons = smalls + is_small, commons + is_common
-    enough = max(_FEWEST_KEY_WORDS, message.words // 2)
-    message.wording[0] = mix(common if commons >= enough else every)
-    message.wording[1] = mix(~(small if smalls >= enough else every))
-
-
-@kernel
-def _add_hosts(work: Record, hosts: Array) -> None:
-    """For each link, the keys of its host and of each domain above it, longest first, and an end mark."""
-    for number in range(work.link_count):
-        link = work.links[number]
-        starts = 0
-        at = link.host_end + 1
-        while at > link.host and starts < 8:
-            at, starts = label_start(work, link.host, at - 1), starts + 1
-        while at < link.host_end:
-            hosts[work.host_count] = host_key(work, at, link.host_end)
-            work.host_count += 1
-            while at < link.host_end and byte(work, at) != ord("."):
-                at += 1
-            at += 1
-        hosts[work.host_count] = END_OF_FORGED_HOST if is_forged(work, link) else END_OF_HOST
-        work.host_count += 1
+_SHORTEST_ENCODED = 40
+_IN_HEXADECIMAL = np.isin(np.arange(256), list(b"0123456789abcdefABCDEF xu\\%:"))
+_MOST_LABELS = 8  # of a host, that rules can name
 
 
 @entry
 def extract(
-    workspace: Array,
-    packed: Array,
-    at: int,
-    remaining: int,
-    slot_mask: int,
-    dropped: int,
-    wanted: int,
-    messages: Array,
-    features: Array,
-    hosts: Array,
-) -> tuple[int, int]:
-    """Read texts from `packed[at:]` until the outputs are full. Returns how many, and where the next begins.
+    workspaces: Array, packed: Array, at: int, remaining: int, slot_mask: int, dropped: int, wanted: int
+) -> tuple[int, int, int, int]:
+    """Read texts from `packed[at:]` until the workspace is full. `dropped` has a bit for each unwanted family.
 
-    In place of the latter comes NOT_TEXT or TOO_LONG if the next one cannot be read.
+    Returns the number of texts, features and hosts, and where the next text begins, or NOT_TEXT or TOO_LONG.
     """
-    work = workspace[0]
-    count = out = work.host_count = 0
-    while count < min(remaining, len(messages)) and max(out, work.host_count) < BATCH_FEATURES:
-        start, at = next_string(packed, at)
-        if at < 0:
-            return count, NOT_TEXT
-        if _too_long(packed, start, at):
-            return count, TOO_LONG
-        work.token_count = work.link_count = work.feature_count = work.disguises = 0
-        work.standing = work.contacts = work.shared_host = work.has_phone = work.code_shape = 0
-
-        normalise(work, packed, start, at)
-        scan(work)
-        words, shouted = add_token_features(work)
-        roles = _joined_roles(work) if work.link_count else 0
-        for number in range(work.link_count):
-            describe_link(work, work.links[number], roles)
-        _describe_message(work, words, shouted)
-        if dropped:
-            _drop_families(work, dropped)
-
-        message = messages[count]
-        message.first = out
-        message.last = out = _keep_distinct(work, features, out, slot_mask)
-        message.tokens, message.words, message.standing = work.token_count, words, work.standing
-        message.contacts, message.shared_host = work.contacts, work.shared_host
-        if wanted & WANT_KEYS:
-            _add_keys(work, message)
-            message.carries_code = _carries_code(work, shouted)
-        else:  # leave no earlier message's keys, in case the first label arrives before this one is decided
-            message.wording[0] = message.wording[1] = message.carries_code = 0
-        message.first_host = work.host_count
-        if wanted & WANT_HOSTS:
-            _add_hosts(work, hosts)
-        message.last_host = work.host_count
+    work = workspaces[0]
+    work.wanted = wanted
+    count = feature_count = host_count = 0
+    while count < min(remaining, BATCH_TEXTS) and max(feature_count, host_count) < BATCH_FEATURES:
+        start, at = _next_string(packed, at)
+        if at < 0 or _too_long(packed, start, at):
+            return count, 0, 0, NOT_TEXT if at < 0 else TOO_LONG
+        source, text = packed[start:], work.texts[count]
+        _read_text(work, text, source, at - start)
+        text.first = feature_count
+        text.last = feature_count = _keep_distinct(work, feature_count, slot_mask, dropped)
+        if wanted & WITH_HOSTS:
+            host_count = _add_hosts(work, source, count, host_count)
         count += 1
-    return count, at
+    return count, feature_count, host_count, at
+
+
+@inlined
+def _next_string(packed: Array, at: int) -> tuple[int, int]:
+    """The bounds of the MessagePack string at `at`; its end is -1 if something else stands there."""
+    tag = wide(packed[at])
+    if not (tag & 0xE0 == 0xA0 or 0xD9 <= tag <= 0xDB):
+        return at, -1
+    size, start = (tag & 0x1F, at + 1) if tag < 0xD9 else (wide(0), at + 1 + (1 << tag - 0xD9))
+    for place in range(at + 1, start):
+        size = size << 8 | wide(packed[place])
+    return start, start + size
+
+
+@inlined
+def _too_long(packed: Array, start: int, end: int) -> bool:
+    characters = 0
+    if end - start > MAX_TEXT_LENGTH:
+        for at in range(start, min(end, start + 4 * MAX_TEXT_LENGTH + 4)):
+            characters += packed[at] & 0xC0 != 0x80
+    return characters > MAX_TEXT_LENGTH
+
+
+@kernel
+def _read_text(work: Record, text: Record, source: Array, size: int) -> None:
+    work.defanged = 0
+    for _ in range(2):  # again, if scanning finds a link like `shop[.]com`, which normalising then mends
+        work.token_count = work.link_count = work.feature_count = work.spellings = work.risk = (
+            work.contacts
+        ) = 0
+        work.shared_host = work.shared_domain = work.hostile_link = work.link_use = 0
+        work.has_phone = work.code_shape = work.longest_reference = 0
+        normalise(work, source, 0, size)
+        scan(work)
+        if not work.defanged:
+            break
+    words, shouted = add_token_features(work)
+    names_brand = work.link_count > 0 and _joined_roles(work) & BRAND != 0
+    for number in range(work.link_count):
+        describe_link(work, work.links[number], source, names_brand)
+    _add_whole_text_features(work, words, shouted)
+
+    text.tokens, text.risk, text.contacts = work.token_count, work.risk, work.contacts
+    text.has_phone, text.shared_host, text.hostile_link = work.has_phone, work.shared_host, work.hostile_link
+    text.shared_domain, text.link_use, text.encoded = work.shared_domain, work.link_use, _is_encoded(work)
+    if work.wanted & WITH_KEYS:
+        candidate = work.code_shape or (shouted and work.risk <= KNOWN_LINK)  # "Your code is KWPRQX"
+        text.carries_code = bool(candidate and (_is_bare_code(work) or _joined_roles(work) & CODE_WORD))
+        add_keys(work, text, source)
+
+
+@kernel
+def _joined_roles(work: Record) -> int:
+    """Whether the text has a BRAND, and a CODE_WORD. In a script without spaces, two glyphs make the word."""
+    joined = 0
+    for number in range(work.token_count):
+        hashed = wide(work.hashes[number])
+        if work.has_role[at_index(hashed & work.has_role_mask)]:
+            joined |= roles(work, hashed) | roles(work, work.pairs[number])
+    return joined
+
+
+@inlined
+def _is_bare_code(work: Record) -> bool:
+    """Whether a text has a code and little else, so that its language does not matter."""
+    needed = CODE_IF_ALONE if work.risk <= KNOWN_LINK else SURELY_CODE
+    if work.code_shape < needed or work.risk > NAMED_LINK or work.token_count > _LONGEST_BARE_CODE:
+        return False
+    numbers = 0
+    for number in range(work.token_count):
+        numbers += work.kinds[number] == features.NUMBER
+    return bool(numbers <= _MOST_NUMBERS_IN_A_BARE_CODE + work.has_phone)
+
+
+@inlined
+def _is_encoded(work: Record) -> bool:
+    """Whether it is mostly one run of letters and digits, like Base64, or opens with a line of hexadecimal."""
+    at = 0
+    while _IN_HEXADECIMAL[byte(work, at)] and at < _SHORTEST_ENCODED:
+        at += 1
+    return at == _SHORTEST_ENCODED or work.longest_reference >= max(_SHORTEST_ENCODED, work.length // 2)
+
+
+@inlined
+def _outline(work: Record, number: int) -> int:
+    """A token's kind, case and whether it is an ordinary word: enough to spot a sender's name or a sign-off."""
+    return (
+        4 * wide(work.kinds[at_index(number)]) + 2 * is_capitalised(work, number) + is_ordinary(work, number)
+    )
+
+
+@inlined
+def _add_whole_text_features(work: Record, words: int, shouted: int) -> None:
+    whole, last = wide(WHOLE_TEXT), work.token_count - 1
+    emit_fact(work, whole, features.LENGTH, _LENGTH_BANDS[min(work.token_count, 63)])
+    emit_fact(work, whole, features.CAPITALS, int(shouted > 0) + int(shouted > 2) + int(2 * shouted > words))
+    contacts = min(work.link_count, 2) << 1 | work.has_phone
+    emit(
+        work,
+        whole,
+        features.CONTACTS if contacts else features.NO_CONTACTS,
+        hash_number(contacts, features.CONTACTS),
+    )
+    if work.token_count >= 4:
+        emit_fact(
+            work, whole, features.FRAME, _outline(work, 0) << 20 | _outline(work, 1) << 10 | _outline(work, 2)
+        )
+        emit_fact(
+            work, whole, features.FRAME, 1 << 30 | _outline(work, last - 1) << 10 | _outline(work, last)
+        )
+    spelling = 1
+    while spelling <= work.spellings:
+        if work.spellings & spelling:
+            kind = features.DISGUISE if spelling > workspace.MANY_ACCENTS else features.ACCENTS
+            emit(work, whole, kind, hash_number(spelling, features.DISGUISE))
+        spelling *= 2
+
+
+@inlined
+def _keep_distinct(work: Record, first: int, slot_mask: int, dropped: int) -> int:
+    """Copy the first feature of each slot to the batch's features. Returns where they end."""
+    out = first
+    for number in range(work.feature_count):
+        feature = work.found[at_index(number)]
+        if dropped and dropped >> features.family_of(feature) & 1:
+            continue
+        cell, bit = at_index((feature & slot_mask) >> 3), 1 << (feature & 7)
+        work.features[at_index(out)] = feature
+        out += wide(work.seen[cell]) & bit == 0
+        work.seen[cell] |= bit
+    for number in range(first, out):
+        work.seen[at_index((work.features[at_index(number)] & slot_mask) >> 3)] = 0
+    return out
+
+
+@kernel
+def _add_hosts(work: Record, source: Array, text: int, out: int) -> int:
+    for number in range(work.link_count):
+        link = work.links[number]
+        start, spelling = link.host_end + 1, host_spelling(work, link, source)
+        for labels in range(1, _MOST_LABELS + 1):
+            start, host = label_start(work, link.host, start - 1), work.hosts[out]
+            host.text, host.link, host.key = text, number, host_key(work, start, link.host_end)
+            host.respelt, host.forged = spelling != AS_WRITTEN, spelling == FORGED
+            host.is_whole = start == link.host or labels == _MOST_LABELS
+            host.start, host.end = original_place(work, start), original_place(work, link.host_end)
+            out += 1
+            if host.is_whole:
+                break
+    return out

@@ -1,71 +1,92 @@
-"""What the tokeniser knows before any training: characters, words, suffixes, brands and well-visited sites."""
+"""What the tokeniser knows before any training: characters, words, suffixes, brands and well-visited sites.
 
-import tomllib
-from collections import defaultdict
-from functools import cache
-from math import log2
-from pathlib import Path
+Features depend on it, so every model carries the `Knowledge` that made its counts.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
 
 import mmh3
 import numpy as np
-from numpy.typing import NDArray
 
-from sms_agent.text.compiled import Array, inlined, portable
-from sms_agent.text.instructions import signed, unsigned
+from sms_agent.machine import Array, at_index, inlined, wide
+from sms_agent.text import characters, features
 
-DATA = Path(__file__).parent / "data"
-
-WORD_SEED, DOMAIN_SEED = 0, 100
+DOMAIN_SEED = 100
 
 # The roles of a word.
-CALL_WORD, REFERENCE_WORD, CODE_WORD, CURRENCY, BRAND, BAIT = (1 << bit for bit in range(6))
+CALL_WORD, REFERENCE_WORD, CODE_WORD, CURRENCY, BRAND, BAIT, GREETING, PHRASE = (1 << bit for bit in range(8))
 
-# Of a domain or a suffix.
+# The traits of a domain or a suffix.
 SUFFIX, WILDCARD, PRIVATE, CHEAP, OPEN, PLAIN, SHORTENER, MESSENGER, OPEN_HOST, KNOWN, ORDINARY = (
     1 << bit for bit in range(11)
 )
+SHARED = SHORTENER | MESSENGER | OPEN_HOST
 
-OPENING_BITS = 13
-COMMON_BITS = 18
-VISITED_WORDS = 1 << 17
-EVERYDAY = 34  # the rarity of the 360th word
+EVERYDAY = 34  # the rarity of a language's 360th word
+
+# Each table's type, and the most cells that it may have.
+TABLES = {
+    "block_index": ("<u2", 0x110000 >> characters.BLOCK_BITS),  # with the next two: see `characters.py`
+    "characters": ("<u4", 1 << 17),
+    "replacements": ("u1", 1 << 16),
+    "lexicon": ("<i8", 1 << 19),  # for `look_up`: a word's rarity, which is 4 * log2 of its rank
+    "common": ("u1", 1 << 19),  # a bit for each word of the lexicon: a quick and nearly exact test
+    "roles": ("<i8", 1 << 17),  # for `look_up`
+    "has_role": ("u1", 1 << 16),  # spares most words that look-up in a search for brands and talk of codes
+    "domains": ("<i8", 1 << 19),  # for `look_up`
+    "openings": (
+        "<u2",
+        1 << 16,
+    ),  # for each `opening`, a bit for each length of a brand or bait that starts so
+    "visited": ("<i8", 1 << 19),  # a Bloom filter of domains
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Knowledge:
+    version: int  # of the features
+    tables: Mapping[str, Array]
+
+    def __post_init__(self) -> None:
+        """Compiled code trusts the tables, and they may come from a file."""
+        tables = self.tables
+        fits = all(0 < len(tables[name]) <= most for name, (_, most) in TABLES.items())
+        hashed = all(len(tables[name]).bit_count() == 1 for name in list(TABLES)[3:])
+        ends = all(tables[name].reshape(-1, 2)[:, 1].min() == 0 for name in ("lexicon", "roles", "domains"))
+        blocks = (int(tables["block_index"].max()) + 1) << characters.BLOCK_BITS <= len(tables["characters"])
+        short = (tables["characters"] >> 12 & 15).max() <= characters.LONGEST_REPLACEMENT
+        if not (1 <= self.version <= features.VERSION and fits and hashed and ends and blocks and short):
+            raise ValueError("its tables are impossible")
+
+    @cached_property
+    def digest(self) -> str:
+        content = b"".join(self.tables[name].tobytes() for name in TABLES)
+        return mmh3.hash_bytes(content, self.version).hex()[:12]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Knowledge) and self.digest == other.digest
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
 
 
 @inlined
-def look_up(table: Array, key: int) -> int:
+def look_up(table: Array, mask: int, key: int) -> int:
     """The flags stored for a 32-bit hash, or 0. An entry is hash << 16 | flags, in one of two neighbours."""
-    at = key & (len(table) - 2)
+    at = key & mask & ~1
     while True:
-        left, right = table[unsigned(at)], table[unsigned(at + 1)]
+        left, right = table[at_index(at)], table[at_index(at + 1)]
         found: int = (left if left >> 16 == key else 0) | (right if right >> 16 == key else 0)
         if (found != 0) | (right == 0):
             return found & 0xFFFF
-        at = (at + 2) & (len(table) - 2)
+        at = (at + 2) & mask
 
 
-@portable
-def opening(four_letters: int) -> int:
-    """The place in `openings` of a word's first four bytes."""
-    return (four_letters * 0x9E3779B1 >> (32 - OPENING_BITS)) & ((1 << OPENING_BITS) - 1)
-
-
-@portable
-def visited_bits(key: int) -> tuple[int, int]:
-    """The word of `visited`, a Bloom filter, that holds a domain's key, and the key's five bits in it."""
-    bits = 0
-    for shift in range(32, 62, 6):
-        bits |= 1 << (key >> shift & 63)
-    return key & (VISITED_WORDS - 1), bits
-
-
-def domain_key(host: str) -> int:
-    """What the kernel's `host_key` gives for a host name in small letters."""
-    return signed(mmh3.hash(host, DOMAIN_SEED + 1, False) << 32 | mmh3.hash(host, DOMAIN_SEED, False))
-
-
-def _table(flags: dict[int, int], room: int = 2) -> NDArray[np.int64]:
-    table = [0] * (1 << (room * len(flags)).bit_length())
-    for key, value in flags.items():
+def lookup_table(flags: Mapping[int, int], room: int = 2) -> Array:
+    table = [0] * (2 << (room * len(flags) // 2).bit_length())
+    for key, value in sorted(flags.items()):
         at = key & (len(table) - 2)
         while table[at]:
             at = (at + 1) % len(table)
@@ -73,66 +94,22 @@ def _table(flags: dict[int, int], room: int = 2) -> NDArray[np.int64]:
     return np.array(table, np.int64)
 
 
-def _mark(flags: dict[int, int], names: str, seed: int, flag: int) -> None:
-    for name in names.split():
-        flags[mmh3.hash(name, seed, False)] |= flag
+@inlined
+def opening(four_letters: int, mask: int) -> int:
+    """The place in `openings` of a word's first four bytes."""
+    return four_letters * 0x9E3779B1 >> 19 & mask
 
 
-@cache
-def tables() -> dict[str, NDArray[np.generic]]:
-    with np.load(DATA / "tables.npz") as stored:
-        arrays = dict(stored)
-    links = tomllib.loads((DATA / "domains.toml").read_text(encoding="utf-8"))
-    cues = tomllib.loads((DATA / "words.toml").read_text(encoding="utf-8"))
-    lexicon = (DATA / "lexicon.txt").read_text(encoding="utf-8").split()
+@inlined
+def visited_bits(key: int) -> int:
+    """The five bits that stand for a domain's key, in the cell of `visited` that its lowest bits name."""
+    bits = wide(0)
+    for shift in range(32, 62, 6):
+        bits |= wide(1) << (key >> shift & 63)
+    return bits
 
-    # A word's rarity is 4 * log2 of its rank. `common` has a bit for each word, for a quick and nearly exact test.
-    hashes = [mmh3.hash(word, WORD_SEED, False) for word in lexicon]
-    rarities = dict.fromkeys((mmh3.hash(brand, WORD_SEED, False) for brand in links["brands"]), EVERYDAY)
-    rarities |= {hashed: int(4 * log2(rank)) for rank, hashed in enumerate(hashes, 2)}
-    common = np.zeros(1 << COMMON_BITS, np.bool_)
-    common[np.array(hashes) % len(common)] = True
 
-    roles: dict[int, int] = defaultdict(int)
-    for names, flag in (
-        (cues["call"], CALL_WORD),
-        (cues["reference"], REFERENCE_WORD),
-        (cues["code"], CODE_WORD),
-        (cues["currency"], CURRENCY),
-        (" ".join(links["brands"]), BRAND),
-        (links["bait"], BAIT),
-    ):
-        _mark(roles, names, WORD_SEED, flag)
-
-    # Spares most words a look-up when a whole message is searched for brands and talk of codes.
-    has_role = np.zeros(1 << 13, np.uint8)
-    has_role[[hashed % len(has_role) for hashed, role in roles.items() if role & (CODE_WORD | BRAND)]] = True
-
-    domains: dict[int, int] = defaultdict(int, arrays.pop("suffixes").tolist())
-    for names, flag in (
-        (links["reserved_suffixes"], SUFFIX),
-        (links["ordinary_suffixes"], ORDINARY),
-        (links["cheap_countries"], CHEAP),
-        (links["open_suffixes"], OPEN),
-        (links["plain_suffixes"], PLAIN),
-        (links["shorteners"], SHORTENER),
-        (links["messengers"], MESSENGER),
-        (links["open_hosts"], OPEN_HOST),
-        (" ".join([*links["brands"].values(), *links["established"].values()]), KNOWN),
-    ):
-        _mark(domains, names, DOMAIN_SEED, flag)
-
-    # For each opening, a bit for each length of a brand or bait that starts so.
-    openings = np.zeros(1 << OPENING_BITS, np.uint16)
-    for name in [*links["brands"], *links["bait"].split()]:
-        if len(name) >= 4:
-            openings[opening(int.from_bytes(name[:4].encode(), "little"))] |= 1 << len(name)
-
-    return arrays | {
-        "lexicon": _table(rarities),
-        "common": np.packbits(common, bitorder="little"),
-        "roles": _table(roles, 4),
-        "domains": _table(domains),
-        "openings": openings,
-        "has_role": has_role,
-    }
+def domain_key(host: str) -> int:
+    """What the kernel's `host_key` gives for a host name in small letters."""
+    key = mmh3.hash(host, DOMAIN_SEED + 1, True) << 32 | mmh3.hash(host, DOMAIN_SEED, False)
+    return int(key)

@@ -1,14 +1,12 @@
-"""Numbers become kinds: phone numbers, short codes, codes, amounts, dates, times and references."""
+"""Numbers become types: phone numbers, short codes, codes, amounts, dates, times and references."""
 
-import numpy as np
-from numpy.typing import NDArray
+import mmh3
 
-from sms_agent.text import kinds
-from sms_agent.text.compiled import Record, constants, inlined, kernel, wide
-from sms_agent.text.hashing import hash_number, hash_span, hash_tail
-from sms_agent.text.instructions import load8, matching, population, unsigned
-from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD, WORD_SEED, look_up
-from sms_agent.text.octets import WINDOW, digits, equal, first, leading, lower
+from sms_agent.machine import Record, at_index, constants, inlined, kernel
+from sms_agent.text import features, masks
+from sms_agent.text.columns import PHONE_ONLY
+from sms_agent.text.hashing import hash_number, hash_span
+from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD
 from sms_agent.text.workspace import (
     CODE_IF_ALONE,
     CODE_IF_CALLED_SO,
@@ -17,72 +15,127 @@ from sms_agent.text.workspace import (
     IN_WORD,
     JOINER,
     LETTER,
-    PHONE_ONLY,
     SIGN,
+    SMALL,
     SURELY_CODE,
-    VALUE,
     add_contact,
     add_token,
     byte,
     class_at,
     emit,
     emit_fact,
+    roles,
+    token_hash,
+    withdraw_if,
 )
 
-SMALL, NUMBER, CODE, LONG, AMOUNT, PERCENT, DATE, TIME, PHONE, SHORT_CODE, REFERENCE = constants(range(11))
+SINGLE, NUMBER, CODE, LONG, AMOUNT, PERCENT, DATE, TIME, PHONE, SHORT_CODE, REFERENCE = constants(range(11))
+AMOUNT_TOKEN = mmh3.hash(int(AMOUNT).to_bytes(4, "little"), int(features.NUMBER), signed=False)
 
 _LONGEST = 48  # a longer number is read as several
-_THIS_CENTURY = int.from_bytes(b"20", "little")
-_GAPS = np.zeros(256, np.uint8)
-_COLON, _COMMA, _DOT = _GAPS[list(b":,.")] = 1, 2, 3
-
-
-def _sorts() -> NDArray[np.uint8]:
-    """A number's sort by its first group's size, its gaps, the first of those, equal halves, and three cues."""
-    size, gaps, gap, halves, cues = np.indices((10, 3, 4, 2, 8))
-    whole = gaps == 0
-    tests = (
-        (cues & 1 != 0, PERCENT),
-        (cues & 2 != 0, AMOUNT),
-        (whole & (cues & 4 != 0) & (size >= 5) & (size <= 6), SHORT_CODE),
-        (whole & (size == 1), SMALL),
-        (whole & (size < 4), NUMBER),
-        (whole & (size <= 8), CODE),
-        (whole, LONG),
-        (gap == _COLON, TIME),
-        ((gap == _COMMA) | (gap == _DOT) & (gaps == 1), AMOUNT),
-        ((gaps == 1) & (halves == 1) & (size >= 3) & (size <= 4), CODE),
-    )
-    return np.select([test for test, _ in tests], [sort for _, sort in tests], DATE).astype(np.uint8)
-
-
-_SORTS = _sorts()
+_DATE_SHAPES = (0x422, 0x224, 0x124, 0x214, 0x114)  # the sizes of three groups, a hexadecimal digit each
 
 
 @inlined
-def digits_end(work: Record, at: int) -> int:
-    while True:
-        count = leading(digits(work.text, at))
-        at += count
-        if count < WINDOW:
-            return at
+def _digit_run(work: Record, at: int) -> int:
+    return masks.run(masks.digits(work, at))
+
+
+@inlined
+def _grouped_length(work: Record, at: int) -> int:
+    """Of digits, and the signs that join them as in 1,000.50, 10:30 and 2026-03-01."""
+    digit = masks.digits(work, at)
+    return min(masks.run(digit | masks.between(work, at, ord(","), ord(":")) & digit >> 1), _LONGEST)
+
+
+@inlined
+def is_bare_number(work: Record, start: int) -> bool:
+    """Whether a token that begins with a digit cannot be a link, a disguised word or a reference."""
+    length = _grouped_length(work, start)
+    after, then = class_at(work, start + length), class_at(work, start + length + 1)
+    lettered = (after & (LETTER | FOREIGN) != 0) | (after & JOINER != 0) & (then & IN_WORD != 0)
+    return not lettered and masks.count(masks.equal(work, start, ord(".")), length) < 3
+
+
+@inlined
+def _may_be_phone(work: Record, start: int) -> bool:
+    digit, gap = masks.digits(work, start), masks.equal(work, start, ord(" "))
+    gap |= masks.between(work, start, ord("("), ord(")")) | masks.between(work, start, ord("-"), ord("."))
+    return masks.count(digit, masks.run(digit | gap)) >= 7
 
 
 @inlined
 def _role_before(work: Record, start: int) -> int:
     """The role of the token before, looking past punctuation other than a currency's sign."""
-    at = work.token_count - 1
-    if at < 0:
+    before = work.token_count - 1
+    if before < 0:
         return 0
     if byte(work, start - 1) == ord("$"):
         return CURRENCY
-    at -= (at > 0) & (class_at(work, work.starts[unsigned(at)]) & SIGN != 0)
-    size = wide(work.sizes[unsigned(at)])
-    if size > 7:
-        spelled = wide(work.starts[at])
-        return look_up(work.roles, hash_span(work.text, spelled, spelled + size, WORD_SEED))
-    hashed = hash_tail(WORD_SEED, first(lower(work.fronts[unsigned(at)]), size), size)
-    return look_up(work.roles, hashed if size else wide(work.hashes[unsigned(at)]))
+    before -= (before > 0) & (class_at(work, work.starts[at_index(before)]) & SIGN != 0)
+    return roles(work, token_hash(work, before))
+
+
+@inlined
+def read_number(work: Record, start: int) -> int:
+    """Read the number whose first digit is at `start`, and return its end."""
+    role = _role_before(work, start)
+    end = _phone_end(work, start, role) if _may_be_phone(work, start) else start
+    if end > start:
+        _add_phone(work, start, end, PHONE)
+        return end
+
+    length, digit = _grouped_length(work, start), masks.digits(work, start)
+    end, gaps, size = (
+        start + length,
+        masks.count(~digit, length),
+        min(masks.run(digit), length),
+    )  # of the first group
+    what = _type_of(work, start, end, size, gaps, role)
+    if what == SHORT_CODE:
+        _add_phone(work, start, end, what)
+        return end
+    in_threes = digit & 0xFF == 0b01110111  # 123 456
+    if (what == CODE) | in_threes:
+        work.code_shape = max(work.code_shape, _code_shape(work, start, length, in_threes, role))
+
+    token = _add_value(work, start, end, what, size)
+    emit(
+        work,
+        token,
+        features.NUMBER_TEXT,
+        hash_span(work.text, start, start + (length & 7), features.NUMBER_TEXT),
+    )
+    withdraw_if(work, (length > 5) | (what == DATE))
+    emit_fact(work, token, features.DIGIT_PREFIX, min(size, 20) << 24 | byte(work, start))
+    withdraw_if(work, (gaps > 0) | (size < 4))
+    return end
+
+
+@inlined
+def _type_of(work: Record, start: int, end: int, size: int, gaps: int, role: int) -> int:
+    if byte(work, end) == ord("%"):
+        return PERCENT
+    if role & CURRENCY:
+        return AMOUNT
+    if not gaps:
+        if role & CALL_WORD and 5 <= size <= 6:
+            return SHORT_CODE
+        return SINGLE if size == 1 else NUMBER if size < 4 else CODE if size <= 8 else LONG
+    gap = byte(work, start + size)
+    if gap == ord(":"):
+        return TIME
+    if gap == ord(",") or (gap == ord(".") and gaps == 1):
+        return AMOUNT
+    return CODE if gaps == 1 and end - start == 2 * size + 1 and 3 <= size <= 4 else DATE
+
+
+@inlined
+def _code_shape(work: Record, start: int, length: int, in_threes: bool, role: int) -> int:
+    year = length == 4 and byte(work, start) == ord("2") and byte(work, start + 1) == ord("0")
+    if year or role & CALL_WORD:
+        return CODE_IF_CALLED_SO
+    return SURELY_CODE if in_threes or length == 6 else CODE_IF_ALONE
 
 
 @kernel
@@ -91,12 +144,11 @@ def _phone_end(work: Record, start: int, role: int) -> int:
     plus = start > 0 and byte(work, start - 1) == ord("+")
     at, end, count, groups, last, sizes = start, start, 0, 0, 0, 0
     while count <= 15:
-        end = digits_end(work, at)
-        last = end - at
-        count, groups, sizes = count + last, groups + 1, sizes << 4 | min(last, 15)
+        last = _digit_run(work, at)
+        end, count, groups, sizes = at + last, count + last, groups + 1, sizes << 4 | min(last, 15)
         gap = byte(work, end)
-        if groups == 3 and sizes in (0x422, 0x224, 0x124, 0x214, 0x114) and byte(work, at - 1) != ord(" "):
-            return start  # a date
+        if groups == 3 and sizes in _DATE_SHAPES and byte(work, at - 1) != ord(" "):
+            return start
         at = end + 1
         if (gap == ord(")") and byte(work, at) in (ord(" "), ord("-"))) or (
             gap == ord(" ") and byte(work, at) == ord("(")
@@ -104,14 +156,11 @@ def _phone_end(work: Record, start: int, role: int) -> int:
             at += 1
         if gap not in (ord(" "), ord("-"), ord("."), ord(")"), ord("(")) or not class_at(work, at) & DIGIT:
             break
-        if count >= 10 and gap != ord("-") and not (plus and count < 12 and digits_end(work, at) - at >= 3):
+        if count >= 10 and gap != ord("-") and not (plus and count < 12 and _digit_run(work, at) >= 3):
             break
     dialled = plus or byte(work, start) == ord("0")
-    if (
-        not 7 <= count <= 15
-        or (last < 3 and not dialled)
-        or (groups == 2 and byte(work, end - last - 1) == ord("."))
-    ):
+    decimal = groups == 2 and byte(work, end - last - 1) == ord(".")
+    if not 7 <= count <= 15 or (last < 3 and not dialled) or decimal:
         return start
     if plus or (role & CALL_WORD and (groups == 1 or count >= 9 or sizes == 0x44)):
         return end
@@ -121,14 +170,14 @@ def _phone_end(work: Record, start: int, role: int) -> int:
 
 
 @inlined
-def _add_value(work: Record, start: int, end: int, sort: int, size: int) -> int:
-    token = add_token(work, start, end, VALUE, hash_number(sort, kinds.NUMBER))
-    emit_fact(work, token, kinds.DIGIT_RUN, sort << 8 | min(size, 20))
+def _add_value(work: Record, start: int, end: int, what: int, size: int) -> int:
+    token = add_token(work, start, end, features.NUMBER, hash_number(what, features.NUMBER))
+    emit_fact(work, token, features.DIGIT_RUN, what << 8 | min(size, 20))
     return token
 
 
 @kernel
-def _add_phone(work: Record, start: int, end: int, sort: int) -> None:
+def _add_phone(work: Record, start: int, end: int, what: int) -> None:
     count = head = tail = 0
     for at in range(start, end):
         if class_at(work, at) & DIGIT:
@@ -136,85 +185,12 @@ def _add_phone(work: Record, start: int, end: int, sort: int) -> None:
             head = head << 4 | digit + 1 if count < 4 else head
             tail = (tail << 4 | digit + 1) & 0xFFFFFFFFFF  # ten digits, so a country code makes no difference
             count += 1
-    token = _add_value(work, start, end, sort, count)
+    token = _add_value(work, start, end, what, count)
     for dropped in range(0, 12, 4):
-        emit_fact(work, token, kinds.DIGIT_PREFIX, sort << 16 | head >> dropped + 4 * (sort == SHORT_CODE))
-    emit_fact(work, token, kinds.PHONE, tail ^ tail >> 32)
+        emit_fact(work, token, features.DIGIT_PREFIX, what << 16 | head >> dropped + 4 * (what == SHORT_CODE))
+    emit_fact(work, token, features.PHONE, tail ^ tail >> 32)
     work.has_phone = 1
     add_contact(work, tail, PHONE_ONLY)
-
-
-@inlined
-def _grouped(work: Record, at: int) -> int:
-    """Marks digits, and the signs that join them as in 1,000.50, 10:30 and 2026-03-01."""
-    digit = digits(work.text, at)
-    return digit | (matching(work.text, at, ord(","), ord("/")) | equal(work.text, at, ord(":"))) & digit >> 1
-
-
-@inlined
-def is_bare_number(work: Record, start: int) -> bool:
-    """Whether a token that begins with a digit cannot be a link, a disguised word or a reference."""
-    length = leading(_grouped(work, start))
-    after, then = class_at(work, start + length), class_at(work, start + length + 1)
-    lettered = (after & (LETTER | FOREIGN) != 0) | (after & JOINER != 0) & (then & IN_WORD != 0)
-    dots = population(equal(work.text, start, ord(".")) & ~(-1 << min(length, _LONGEST)))
-    return not lettered and dots < 3
-
-
-@inlined
-def _may_be_phone(work: Record, start: int) -> bool:
-    digit = digits(work.text, start)
-    gaps = equal(work.text, start, ord(" ")) | matching(work.text, start, ord("("), ord(")"))
-    length = leading(digit | gaps | matching(work.text, start, ord("-"), ord(".")))
-    return population(digit & ~(-1 << min(length, _LONGEST))) >= 7
-
-
-@inlined
-def _code_shape(work: Record, start: int, length: int, in_threes: bool, role: int) -> int:
-    year = length == 4 and first(load8(work.text, start), 2) == _THIS_CENTURY
-    if year or role & CALL_WORD:
-        return CODE_IF_CALLED_SO
-    return SURELY_CODE if in_threes or length == 6 else CODE_IF_ALONE
-
-
-@inlined
-def read_number(work: Record, start: int) -> int:
-    """Read the number whose first digit is at `start`, and return its end."""
-    role = _role_before(work, start)
-    if _may_be_phone(work, start):
-        end = _phone_end(work, start, role)
-        if end > start:
-            _add_phone(work, start, end, PHONE)
-            return end
-
-    digit, length = digits(work.text, start), min(leading(_grouped(work, start)), _LONGEST)
-    size, end = min(leading(digit), length), start + length
-    gaps = population(~digit & ~(-1 << length))
-    gap, after = _GAPS[byte(work, start + size)], byte(work, end)
-    cues = (after == ord("%")) | (role & CURRENCY != 0) << 1 | (role & CALL_WORD != 0) << 2
-    sort = wide(
-        _SORTS[
-            unsigned(min(size, 9)),
-            unsigned(min(gaps, 2)),
-            gap,
-            unsigned(int(length == 2 * size + 1)),
-            unsigned(cues),
-        ]
-    )
-    if sort == SHORT_CODE:
-        _add_phone(work, start, end, sort)
-        return end
-    in_threes = digit & 0xFF == 0b01110111  # 123 456
-    if (sort == CODE) | in_threes:
-        work.code_shape = max(work.code_shape, _code_shape(work, start, length, in_threes, role))
-
-    token = _add_value(work, start, end, sort, size)
-    octet = load8(work.text, start)
-    emit(work, token, kinds.NUMBER_TEXT, hash_tail(kinds.NUMBER_TEXT, first(octet, length & 7), length))
-    work.feature_count -= (length > 5) | (sort == DATE)
-    emit_fact(work, token, kinds.DIGIT_PREFIX, min(size, 20) << 24 | first(octet, 1))
-    work.feature_count -= (gaps > 0) | (size < 4)
-    return end
 
 
 @kernel
@@ -222,11 +198,13 @@ def add_reference(work: Record, start: int, end: int) -> None:
     """Add a run of letters and digits, such as a tracking number, by its shape."""
     shape = previous = 0
     for at in range(start, min(end, start + 16)):
-        sort = 1 if not class_at(work, at) & LETTER else 2 if byte(work, at) & 0x20 else 3
-        if sort != previous and shape < 64:
-            shape = shape << 2 | sort
-        previous = sort
+        found = class_at(work, at)
+        part = 1 if not found & LETTER else 2 if found & SMALL else 3
+        if part != previous and shape < 64:
+            shape = shape << 2 | part
+        previous = part
     token = _add_value(work, start, end, REFERENCE, (end - start) // 3)
-    emit_fact(work, token, kinds.SHAPE, shape)
-    emit(work, token, kinds.NUMBER_TEXT, hash_span(work.text, start, end, kinds.NUMBER_TEXT))
+    emit_fact(work, token, features.SHAPE, shape)
+    emit(work, token, features.NUMBER_TEXT, hash_span(work.text, start, end, features.NUMBER_TEXT))
     work.code_shape = max(work.code_shape, CODE_IF_ALONE * (5 <= end - start <= 8))
+    work.longest_reference = max(work.longest_reference, end - start)

@@ -1,164 +1,139 @@
-"""Python's side of the kernel: hands it texts and returns what it found, a batch at a time."""
+"""Python's side of the kernel: hands it texts, and returns copies of what it found."""
 
 import threading
 import unicodedata
 from collections.abc import Iterator, Sequence
 from typing import Any
+from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
-from numpy.typing import NDArray
 
-from sms_agent.text import workspace
-from sms_agent.text.extraction import NOT_TEXT, WANT_KEYS, extract
-from sms_agent.text.hashing import LOW32
-from sms_agent.text.kinds import FAMILIES
+from sms_agent.machine import Array
+from sms_agent.text.columns import Reading, Token
+from sms_agent.text.extraction import NOT_TEXT, extract
+from sms_agent.text.features import FAMILIES
+from sms_agent.text.knowledge import Knowledge
 from sms_agent.text.linguistics import word_rewriter
-from sms_agent.text.settings import DEFAULT_SETTINGS, MAX_TEXT_LENGTH, FeatureSettings, TextError
+from sms_agent.text.settings import MAX_TEXT_LENGTH, FeatureSettings, TextError
+from sms_agent.text.workspace import new_workspace
 
 _PACKED_AT_ONCE = 2048  # small enough to stay in the processor's cache
 _ARRAY_HEADER = {0xDC: 3, 0xDD: 5}
 _PADDING = bytes(16)
 
 
-class Batch(threading.local):
-    """The kernel's memory, one for each thread. It holds the batch that the thread read last."""
+class _Bench:
+    """A workspace, which one thread uses at a time. Readers with the same knowledge share it."""
 
-    def __init__(self) -> None:
-        self.workspace = workspace.new_workspace()
-        self.messages = np.zeros(workspace.BATCH_MESSAGES, workspace.MESSAGE)
-        self.features = np.zeros(workspace.BATCH_FEATURES + workspace.MAX_FEATURES, np.int64)
-        self.hosts = np.zeros(workspace.BATCH_FEATURES + workspace.MAX_TOKENS, np.int64)
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.workspace, self.lock = new_workspace(knowledge), threading.RLock()
+        # Rows are copied as plain bytes: NumPy copies named columns one by one, which is far slower.
+        self._outputs = [
+            (array.view(np.uint8), array.dtype)
+            for array in (self.workspace[name][0] for name in ("texts", "features", "hosts"))
+        ]
 
-
-batch = Batch()
-
-
-def _encode_str_subclass(value: object) -> str | None:
-    return str.__str__(value) if isinstance(value, str) else None
-
-
-_encoder = msgspec.msgpack.Encoder(enc_hook=_encode_str_subclass)
+    def copies(self, *counts: int) -> list[Array]:
+        return [
+            np.frombuffer(raw[: count * kind.itemsize].copy(), kind)
+            for (raw, kind), count in zip(self._outputs, counts, strict=True)
+        ]
 
 
-def _whole_characters(text: Any) -> Any:
+_benches: WeakValueDictionary[Knowledge, _Bench] = WeakValueDictionary()
+
+
+class Reader:
+    """Reads texts as one model does."""
+
+    def __init__(self, settings: FeatureSettings, knowledge: Knowledge) -> None:
+        self.settings, self.knowledge = settings, knowledge
+        self.rewrite = word_rewriter(settings)
+        switches = {"pairs": settings.pairs, "numbers": settings.digits, "punctuation": settings.punctuation}
+        self._dropped = sum((not switches.get(name, True)) << number for number, name in enumerate(FAMILIES))
+        self._bench = _benches.get(knowledge) or _benches.setdefault(knowledge, _Bench(knowledge))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Reader, (self.settings, self.knowledge)
+
+    def read(self, texts: list[str], wanted: int = 0) -> Iterator[Reading]:
+        """Some hundreds of texts at a time. `wanted` joins the likes of `columns.WITH_KEYS`."""
+        bench, slot_mask = self._bench, self.settings.slots - 1
+        for done in range(0, len(texts), _PACKED_AT_ONCE):
+            part = texts[done : done + _PACKED_AT_ONCE]
+            stop = done + len(part)
+            packed, at = _pack(list(map(self.as_read, part)) if self.rewrite else part)
+            while done < stop:
+                with bench.lock:
+                    *counts, at = extract(
+                        bench.workspace, packed, at, stop - done, slot_mask, self._dropped, wanted
+                    )
+                    found = bench.copies(*counts)
+                if at < 0:
+                    raise _refusal(texts, done + counts[0], at)
+                yield Reading(slice(done, done + counts[0]), *found)
+                done += counts[0]
+
+    def columns(self, texts: list[str], wanted: int = 0) -> Array:
+        """A row of `columns.TEXT` for each text, without the features."""
+        parts = [reading.texts for reading in self.read(texts or [""], wanted)]
+        return (np.concatenate(parts) if parts[1:] else parts[0])[: len(texts)]
+
+    def as_read(self, text: str) -> str:
+        """The text after stemming and the like, if the settings ask for any."""
+        fits = isinstance(text, str) and len(text) <= MAX_TEXT_LENGTH
+        return self.rewrite(text) if self.rewrite and fits else text
+
+    def tokens(self, text: str) -> list[Token]:
+        """With their places in `as_read(text)`."""
+        with self._bench.lock:
+            next(self.read([text]))
+            work = self._bench.workspace[0]
+            count, normalised = work.token_count, work.text[: work.length].tobytes()
+            bounds = places = np.column_stack([work.starts[:count], work.ends[:count]])
+            if work.altered:
+                encoded = np.frombuffer(self.as_read(text).encode("utf-8", "surrogatepass"), np.uint8)
+                places = np.searchsorted(np.flatnonzero(encoded & 0xC0 != 0x80), work.origin[bounds])
+            rows = zip(places.tolist(), bounds.tolist(), work.kinds[:count].tolist(), strict=True)
+        return [
+            Token(start, max(end, start + 1), kind, _as_text(normalised[low:high]))
+            for (start, end), (low, high), kind in rows
+        ]
+
+
+def as_list(texts: Any, name: str = "texts") -> list[Any]:
+    if type(texts) is list:
+        return texts
+    if isinstance(texts, str | bytes):
+        raise TypeError(f"{name} must be a sequence of strings; put a single one in a list")
+    return list(texts)
+
+
+def whole_characters(text: str) -> str:
     """Replace each half of an emoji that was cut in two."""
-    return (
-        text.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if isinstance(text, str) else text
-    )
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-def pack(texts: Sequence[object]) -> tuple[bytes, int]:
+def _as_text(normalised: bytes) -> str:
+    return unicodedata.normalize("NFC", normalised.decode(errors="ignore")).lower()
+
+
+_encoder = msgspec.msgpack.Encoder(
+    enc_hook=lambda value: str.__str__(value) if isinstance(value, str) else None
+)
+
+
+def _pack(texts: Sequence[object]) -> tuple[Array, int]:
     """The texts as length-prefixed UTF-8, and where the first begins. MessagePack does that in one C call."""
     try:
         packed = _encoder.encode(texts)
     except UnicodeEncodeError:
-        packed = _encoder.encode([_whole_characters(text) for text in texts])
-    return packed + _PADDING, _ARRAY_HEADER.get(packed[0], 1)
-
-
-def as_list(texts: Any, name: str = "texts") -> list[Any]:
-    if isinstance(texts, str | bytes):
-        raise TypeError(f"{name} must be a sequence of strings; put a single one in a list")
-    return texts if type(texts) is list else list(texts)
-
-
-class Reader:
-    """Reads texts with one model's feature settings."""
-
-    def __init__(self, settings: FeatureSettings = DEFAULT_SETTINGS) -> None:
-        self.slot_mask = settings.slots - 1
-        self.rewrite = word_rewriter(settings)
-        switches = {"pairs": settings.pairs, "numbers": settings.digits, "punctuation": settings.punctuation}
-        self._dropped = sum((not switches.get(name, True)) << number for number, name in enumerate(FAMILIES))
-
-    def read(self, texts: list[str], wanted: int = 0) -> Iterator[tuple[int, int]]:
-        """Fill `batch` again and again, each time yielding the index of its first text and how many it holds."""
-        for done in range(0, len(texts), _PACKED_AT_ONCE):
-            part = texts[done : done + _PACKED_AT_ONCE]
-            stop = done + len(part)
-            if self.rewrite:
-                part = [
-                    self.rewrite(t) if isinstance(t, str) and len(t) <= MAX_TEXT_LENGTH else t for t in part
-                ]
-            packed, at = pack(part)
-            while done < stop:
-                count, at = extract(
-                    batch.workspace,
-                    packed,
-                    at,
-                    stop - done,
-                    self.slot_mask,
-                    self._dropped,
-                    wanted,
-                    batch.messages,
-                    batch.features,
-                    batch.hosts,
-                )
-                if at < 0:
-                    raise _refusal(texts, done + count, at)
-                yield done, count
-                done += count
-
-    def read_one(self, text: str, wanted: int = 0) -> None:
-        next(self.read([text], wanted))
-
-    def wordings(self, texts: list[str]) -> NDArray[np.int64]:
-        keys = np.empty(len(texts), np.int64)
-        for first, count in self.read(texts, WANT_KEYS):
-            keys[first : first + count] = batch.messages["wording"][:count, 0]
-        return keys
+        packed = _encoder.encode([whole_characters(t) if isinstance(t, str) else t for t in texts])
+    return np.frombuffer(packed + _PADDING, np.uint8), _ARRAY_HEADER.get(packed[0], 1)
 
 
 def _refusal(texts: list[str], index: int, cause: int) -> Exception:
     if cause == NOT_TEXT:
         return TypeError(f"text {index} is {type(texts[index]).__name__}, not str")
     return TextError(f"text {index} has {len(texts[index]):,} characters; the limit is {MAX_TEXT_LENGTH:,}")
-
-
-def template_keys(texts: Sequence[str]) -> NDArray[np.uint64]:
-    """A key for each text that repeats of one template share, whatever their names, numbers and links."""
-    return Reader().wordings(as_list(texts)).view(np.uint64)
-
-
-def feature_hashes(
-    texts: Sequence[str], settings: FeatureSettings = DEFAULT_SETTINGS
-) -> tuple[NDArray[np.int64], NDArray[np.uint32]]:
-    """The distinct features of text `i` are `hashes[bounds[i]:bounds[i + 1]]`; a slot is a hash's lowest bits."""
-    reader = Reader(settings)
-    reader.slot_mask = LOW32
-    bounds, hashes = np.zeros(len(texts) + 1, np.int64), [np.empty(0, np.uint32)]
-    for first, count in reader.read(as_list(texts)):
-        ends = batch.messages["last"][:count]
-        bounds[first + 1 : first + count + 1] = bounds[first] + ends
-        hashes.append(batch.features[: ends[-1]].astype(np.uint32))
-    return bounds, np.concatenate(hashes)
-
-
-def tokens_read(array: str) -> NDArray[np.int32]:
-    """The starts, ends or sorts of the tokens of the text that this thread read last."""
-    values: NDArray[np.int32] = batch.workspace[array][0, : batch.workspace["token_count"][0]]
-    return values
-
-
-def spans_read(text: str) -> list[tuple[int, int]]:
-    """Where each of those tokens stands in `text`, in characters."""
-    bounds = np.column_stack([tokens_read("starts"), tokens_read("ends")])
-    if batch.workspace["altered"][0]:
-        encoded = np.frombuffer(text.encode("utf-8", "surrogatepass"), np.uint8)
-        starts = np.flatnonzero(encoded & 0xC0 != 0x80)
-        bounds = np.searchsorted(starts, batch.workspace["origin"][0][bounds])
-    return [(start, max(end, start + 1)) for start, end in bounds.tolist()]
-
-
-def words(text: str, settings: FeatureSettings = DEFAULT_SETTINGS) -> list[str]:
-    """The words of a text, normalised and in lower case."""
-    Reader(settings).read_one(text)
-    normalised = batch.workspace["text"][0, : batch.workspace["length"][0]].tobytes()
-    return [
-        unicodedata.normalize("NFC", normalised[start:end].decode(errors="ignore")).lower()
-        for start, end, sort in zip(
-            *(tokens_read(array).tolist() for array in ("starts", "ends", "sorts")), strict=True
-        )
-        if sort <= workspace.CAPITAL_WORD
-    ]

@@ -1,41 +1,37 @@
-"""Cuts normalised bytes into tokens.
+"""Cuts normalised bytes into tokens: words, runs of signs, numbers, links and single glyphs.
 
-Most tokens are plain words and punctuation, whose bounds fall out of bit masks over 64 bytes at a time. The masks
-also mark whatever may be more than that, and only those tokens are read with care.
+Most tokens are plain words and signs, whose bounds fall out of `masks`. Only the rest are read with care.
 """
 
-from sms_agent.text import kinds
-from sms_agent.text.compiled import Record, inlined, kernel
-from sms_agent.text.hashing import hash_pair, hash_span, hash_tail
-from sms_agent.text.instructions import load8, matching, shift_right, trailing_zeros
-from sms_agent.text.knowledge import WORD_SEED
+from sms_agent.machine import Record, add, inlined, kernel, shift_right, trailing_zeros
+from sms_agent.text import features, masks
+from sms_agent.text.columns import AS_FORMAT_1
+from sms_agent.text.hashing import hash_pair
 from sms_agent.text.links import may_be_link, read_link
-from sms_agent.text.numerals import add_reference, digits_end, is_bare_number, read_number
-from sms_agent.text.octets import WINDOW, digits, equal, first, leading, letters
+from sms_agent.text.normalising import defanged_dot
+from sms_agent.text.numerals import add_reference, is_bare_number, read_number
 from sms_agent.text.spelling import read_broken, read_leetspeak, read_spaced
 from sms_agent.text.workspace import (
-    CLOSE,
+    ALPHANUMERIC,
     DIGIT,
     FENCE,
     FOREIGN,
     IN_WORD,
-    JOINER,
     LETTER,
     OPEN_GLYPH,
     OPEN_SYMBOL,
-    PUNCTUATION,
     SIGN,
-    SMALL_WORD,
-    add_spelled,
     add_token,
+    add_word,
     byte,
     class_at,
     emit,
     put_spelled,
     run_end,
+    word_hash,
 )
 
-_SURVEYED = WINDOW - 6  # further on, the masks cannot see enough of what follows
+_SURVEYED = masks.WINDOW - 6  # further on, the masks cannot see enough of what follows
 
 
 @kernel
@@ -46,43 +42,27 @@ def scan(work: Record) -> None:
 
 
 @inlined
-def _survey(work: Record, at: int) -> tuple[int, int, int]:
-    """Masks of the letters, of the signs, and of a byte in each token that needs care."""
-    text = work.text
-    small, letter, digit = matching(text, at, ord("a"), ord("z")), letters(text, at), digits(text, at)
-    other = digit | matching(text, at, 0x80, 0xFF)
-    sign = matching(text, at, ord("!"), ord("~")) & ~(letter | digit)
-    as_letter = equal(text, at, ord("@")) | equal(text, at, ord("$"))
-    joiner = as_letter | matching(text, at, ord("-"), ord("."))
-    joiner |= equal(text, at, ord("_")) | equal(text, at, ord("*")) | equal(text, at, ord("!"))
-    scheme = equal(text, at, ord(":")) & equal(text, at, ord("/")) >> 1
-    runs_on = letter & (other | scheme | joiner & (letter | other) >> 1 | equal(text, at, ord("$"))) >> 1
-    alone = letter & ~(letter << 1) & ~(letter >> 1)
-    spaced = alone & alone >> 2 & alone >> 4
-    capital_i = equal(text, at, ord("I")) & letter << 1 & (small << 1 | small >> 1)
-    return letter, sign, other | runs_on | spaced | capital_i | as_letter & letter >> 1 | -1 << _SURVEYED
-
-
-@inlined
 def _scan_window(work: Record, base: int) -> int:
     """Read the tokens that begin in the window at `base`. Returns where to go on."""
     letter, sign, care = _survey(work, base)
-    filled = ~(matching(work.text, base, 0, ord(" ")) | equal(work.text, base, 0x7F))
+    filled = ~(masks.between(work, base, 0, ord(" ")) | masks.equal(work, base, 0x7F))
     starts = filled & ~(letter & letter << 1) & ~(sign & sign << 1)
     lasts = ~(letter & shift_right(letter, 1)) & ~(sign & shift_right(sign, 1))
-    count, done = work.token_count, WINDOW  # the count stays in a register while tokens are plain
+    count, done = work.token_count, masks.WINDOW  # the count stays in a register while tokens are plain
     while starts:
         offset = trailing_zeros(starts)
-        length = trailing_zeros(lasts >> offset) + 1
+        start, length = base + offset, trailing_zeros(lasts >> offset) + 1
         if trailing_zeros(care >> offset) >= length:
-            put_spelled(work, count, base + offset, base + offset + length, base + offset, length)
-            count, starts = count + 1, starts & starts - 1
+            put_spelled(
+                work, count, start, start + length, features.MARK * (sign >> offset & 1), start, length
+            )
+            count, starts = count + 1, starts & add(starts, -1)
             continue
         if offset and offset + length > _SURVEYED:
             done = offset
             break
         work.token_count = count
-        end = _read_with_care(work, base + offset) - base
+        end = _read_with_care(work, start) - base
         count = work.token_count
         if end >= _SURVEYED:
             done = end
@@ -93,33 +73,52 @@ def _scan_window(work: Record, base: int) -> int:
 
 
 @inlined
+def _survey(work: Record, at: int) -> tuple[int, int, int]:
+    """Masks of the letters, of the signs, and of a byte in each token that may be more than a word or signs."""
+    small, letter, digit = masks.small_letters(work, at), masks.letters(work, at), masks.digits(work, at)
+    other = digit | masks.between(work, at, 0x80, 0xFF)
+    sign = masks.between(work, at, ord("!"), ord("~")) & ~(letter | digit)
+    dollar, dot = masks.equal(work, at, ord("$")), masks.equal(work, at, ord("."))
+    as_letter = masks.equal(work, at, ord("@")) | dollar
+    joiner = as_letter | dot | masks.equal(work, at, ord("-")) | masks.equal(work, at, ord("_"))
+    joiner |= (
+        masks.equal(work, at, ord("*")) | masks.equal(work, at, ord("!")) | masks.equal(work, at, ord("%"))
+    )
+    scheme = masks.equal(work, at, ord(":")) & masks.equal(work, at, ord("/")) >> 1
+    runs_on = letter & (other | scheme | dollar | joiner & (letter | other) >> 1) >> 1  # ca$h, shop.com, N500
+    alone = letter & ~(letter << 1) & ~(letter >> 1)
+    spaced = alone & alone >> 2 & alone >> 4  # w i n
+    capital_i = masks.equal(work, at, ord("I")) & letter << 1 & (small << 1 | small >> 1)  # deIivery
+    bracket = (
+        masks.equal(work, at, ord("[")) | masks.equal(work, at, ord("(")) | masks.equal(work, at, ord("{"))
+    )
+    defanged = (
+        bracket & (dot | masks.equal(work, at, ord("d")) | masks.equal(work, at, ord("D"))) >> 1
+    )  # [.], [dot]
+    care = other | runs_on | spaced | capital_i | defanged | as_letter & letter >> 1
+    return letter, sign, care | -1 << _SURVEYED
+
+
+@inlined
 def _read_with_care(work: Record, start: int) -> int:
     found = class_at(work, start)
     if found & IN_WORD:
         end = start if found & DIGIT and is_bare_number(work, start) else _read_compound(work, start)
         return end if end > start else read_number(work, start)
-    if found & FENCE:
-        return _read_fenced(work, start)
-    return _read_signs(work, start)
-
-
-@inlined
-def _alphabetic_end(work: Record, at: int, with_digits: bool) -> int:
-    while True:
-        marks = letters(work.text, at) | matching(work.text, at, 0x80, OPEN_SYMBOL - 1)
-        count = leading(marks | digits(work.text, at) * with_digits)
-        at += count
-        if count < WINDOW:
-            return at
+    return _read_fenced(work, start) if found & FENCE else _read_signs(work, start)
 
 
 @kernel
 def _read_compound(work: Record, start: int) -> int:
     """Read a link, a disguised word, a reference or a word. Returns its end, or `start` for a number."""
-    numeric = class_at(work, start) & DIGIT
-    head = digits_end(work, start) if numeric else _alphabetic_end(work, start, False)
-    joined = class_at(work, head) & (IN_WORD | JOINER)
-    if joined and may_be_link(work, start):
+    found = class_at(work, start)
+    numeric = found & DIGIT != 0
+    if found & FOREIGN and not work.wanted & AS_FORMAT_1:
+        end = _read_word_and_link(work, start)
+        if end > start:
+            return end
+    head = _part_end(work, start, numeric)
+    if may_be_link(work, start):
         end = read_link(work, start)
         if end > start:
             return end
@@ -130,21 +129,41 @@ def _read_compound(work: Record, start: int) -> int:
         end = read_spaced(work, start)
         if end > start:
             return end
-    if not class_at(work, start) & FOREIGN:
+    if not found & FOREIGN:
         swapped = class_at(work, head) & IN_WORD or byte(work, head) in (ord("@"), ord("$"), ord("!"))
         end = read_leetspeak(work, start) if swapped else read_broken(work, start, head)
         if end > start:
             return end
     # One change between letters and digits is two tokens (N500, 150p); more make a reference.
-    tail = _alphabetic_end(work, head, False) if numeric else digits_end(work, head)
-    if class_at(work, tail) & IN_WORD and head - start < 10:
-        end = _alphabetic_end(work, tail, True)
+    if head - start < 10 and class_at(work, _part_end(work, head, not numeric)) & IN_WORD:
+        end = run_end(work, head, IN_WORD)
         add_reference(work, start, end)
         return end
     if numeric:
         return start
-    add_spelled(work, start, head, start, head - start)
+    add_word(work, start, head, start, head - start)
     return head
+
+
+@inlined
+def _part_end(work: Record, at: int, digits: bool) -> int:
+    """Where the digits end, or the letters of any alphabet. A number may be followed only so far."""
+    if digits:
+        return at + masks.run(masks.digits(work, at))
+    alphabetic = masks.letters(work, at) | masks.between(work, at, 0x80, OPEN_SYMBOL - 1)
+    return run_end(work, at + masks.run(alphabetic), LETTER | FOREIGN)
+
+
+@inlined
+def _read_word_and_link(work: Record, start: int) -> int:
+    """Read a word in another alphabet that a link follows with no space. Returns the link's end, or `start`."""
+    link = run_end(work, start, FOREIGN)
+    if not class_at(work, link) & ALPHANUMERIC:
+        return start
+    add_word(work, start, link, start, link - start)
+    end = read_link(work, link)
+    work.token_count -= end == link
+    return end if end > link else start
 
 
 @kernel
@@ -152,32 +171,28 @@ def _read_fenced(work: Record, start: int) -> int:
     """Read a run of emoji, symbols and letters of scripts without spaces, each as a token."""
     before = pair = 0
     while class_at(work, start) & FENCE:
-        length = trailing_zeros(equal(work.text, start + 1, CLOSE))
-        if length < 8:
-            hashed = hash_tail(WORD_SEED, first(load8(work.text, start + 1), length), length)
-        else:  # a pile of combining marks
-            length = run_end(work, start + 1, FOREIGN) - start - 1
-            hashed = hash_span(work.text, start + 1, start + 1 + length, WORD_SEED)
-        glyph = byte(work, start) == OPEN_GLYPH
-        token = add_token(work, start, start + length + 2, SMALL_WORD if glyph else PUNCTUATION, hashed)
+        close = _part_end(work, start + 1, False)
+        hashed, glyph = word_hash(work, start + 1, close), byte(work, start) == OPEN_GLYPH
+        token = add_token(work, start, close + 1, features.WORD if glyph else features.MARK, hashed)
         if glyph and pair:  # one letter says little, so three in a row stand in for a word
-            emit(work, token, kinds.TRIPLE, hash_pair(pair, hashed, kinds.TRIPLE))
-        pair = hash_pair(before, hashed, kinds.PAIR) if glyph and before else 0
-        before = hashed * glyph
-        start += length + 2
+            emit(work, token, features.TRIPLE, hash_pair(pair, hashed, features.TRIPLE))
+        pair = hash_pair(before, hashed, features.PAIR) if glyph and before else 0
+        before, start = hashed if glyph else 0, close + 1
     return start
 
 
 @kernel
 def _read_signs(work: Record, start: int) -> int:
     """Read a run of punctuation, whose last sign may be the first letter of a disguised word."""
-    end = run_end(work, start, SIGN)
-    if byte(work, end - 1) in (ord("@"), ord("$")):
-        if end - 1 > start:
-            end -= 1
-        else:
-            end = max(end, read_leetspeak(work, start))
-            if end > start + 1:
-                return end
-    add_spelled(work, start, end, start, end - start)
+    end = run_end(work, start + 1, SIGN)
+    last = byte(work, end - 1)
+    if last in (ord("@"), ord("$")) and class_at(work, end) & LETTER:
+        word_end = read_leetspeak(work, start) if end == start + 1 else start
+        if word_end > end:
+            return word_end
+        end = max(end - 1, start + 1)
+    if defanged_dot(work.text, start) and start and class_at(work, start - 1) & ALPHANUMERIC:
+        work.defanged = work.wanted & AS_FORMAT_1 == 0
+    put_spelled(work, work.token_count, start, end, features.MARK, start, end - start)
+    work.token_count += 1
     return end

@@ -2,23 +2,24 @@
 
 import numpy as np
 
-from sms_agent.text.compiled import Record, inlined, kernel
-from sms_agent.text.hashing import hash_span
-from sms_agent.text.instructions import matching, population, unsigned
-from sms_agent.text.knowledge import EVERYDAY, WORD_SEED, look_up
-from sms_agent.text.octets import digits, equal, leading, letters
+from sms_agent.machine import Record, at_index, inlined, kernel
+from sms_agent.text import masks
+from sms_agent.text.knowledge import EVERYDAY
 from sms_agent.text.workspace import (
     IN_WORD,
     LEETSPEAK,
     LETTER,
     LONGEST_SPELLING,
     LOOK_ALIKE,
+    SMALL,
     SPACED,
     SPACER,
     SPARE,
-    add_spelled,
+    add_word,
     byte,
     class_at,
+    rarity,
+    word_hash,
 )
 
 _LONGEST_WORD = 16
@@ -31,23 +32,29 @@ _LEET[list(b"01345789@$!")] = list(b"oieastbgasi")
 @kernel
 def _rarity(work: Record, start: int, end: int) -> int:
     """How rare the spelled word is, or 0 if it is unknown, or too short and rare to read into a disguise."""
-    rarity = look_up(work.lexicon, hash_span(work.text, start, end, WORD_SEED))
-    return rarity if end - start > 3 or rarity <= EVERYDAY else 0
+    found = rarity(work, word_hash(work, start, end))
+    return found if end - start > 3 or found <= EVERYDAY else 0
+
+
+@inlined
+def _may_be_letter(work: Record, at: int) -> bool:
+    return bool(
+        (class_at(work, at) & LETTER != 0) | (_LEET[byte(work, at)] != 0) & (byte(work, at) != ord("!"))
+    )
 
 
 @kernel
 def read_leetspeak(work: Record, start: int) -> int:
     """Read a known word with digits or signs for letters. Returns its end, or `start` if there is none."""
-    text = work.text
-    plain = letters(text, start)
-    swapped = digits(text, start) & ~(equal(text, start, ord("2")) | equal(text, start, ord("6")))
-    swapped |= equal(text, start, ord("@")) | equal(text, start, ord("$"))
-    swapped |= equal(text, start, ord("!")) & (plain | swapped) >> 1
-    length = min(leading(plain | swapped), _LONGEST_WORD + 1)
-    end, count = start + length, population(plain & ~(-1 << length))
-    amount = (count == 1) & (length == 4) & (plain & 0b1001 != 0)  # N100, 150p
-    not_leet = amount | (count == length) | (length > 4 * count)
-    if not_leet | (length > _LONGEST_WORD) | (class_at(work, end) & IN_WORD != 0):
+    end, letters = start, 0
+    while end - start <= _LONGEST_WORD and _may_be_letter(work, end + (byte(work, end) == ord("!"))):
+        end, letters = end + 1, letters + (class_at(work, end) & LETTER != 0)
+    length = end - start
+    if letters == length or length > min(4 * letters, _LONGEST_WORD) or class_at(work, end) & IN_WORD:
+        return start
+    if (
+        letters == 1 and length == 4 and (class_at(work, start) | class_at(work, end - 1)) & LETTER
+    ):  # N100, 150p
         return start
     if length <= 2 and not class_at(work, start) & LETTER:  # 4g, 1s, 5t
         return start
@@ -60,8 +67,8 @@ def read_leetspeak(work: Record, start: int) -> int:
                 seen = 1
             work.text[SPARE + step] = _LEET[letter] if _LEET[letter] else letter
         if _rarity(work, SPARE, SPARE + length):
-            work.disguises |= LEETSPEAK
-            add_spelled(work, start, end, SPARE, length)
+            work.spellings |= LEETSPEAK
+            add_word(work, start, end, SPARE, length)
             return end
         if not seen:
             break
@@ -74,33 +81,37 @@ def read_broken(work: Record, start: int, head: int) -> int:
 
     Its first part ends at `head`.
     """
-    text = work.text
-    letter, small = letters(text, start), matching(text, start, ord("a"), ord("z"))
-    cuts = (
-        equal(text, start, ord(".")) | equal(text, start, ord("_")) | equal(text, start, ord("*"))
-    ) & letter >> 1
-    size = leading(letter | cuts)
-    inside = (1 << min(size, 2 * _LONGEST_WORD)) - 1
-    posing = equal(text, start, ord("I")) & letter << 1 & (small << 1 | small >> 1) & inside
-    if not (cuts & inside or posing) or size > 2 * _LONGEST_WORD or class_at(work, start + size) & IN_WORD:
+    end, length, changed = start, 0, False
+    inner_i = masks.count(masks.equal(work, start + 1, ord("I")), head - start - 1)
+    if not inner_i and byte(work, head) not in (ord("."), ord("_"), ord("*")):
         return start
-    length = 0
-    for step in range(size):
-        text[unsigned(SPARE + length)] = ord("l") if posing >> step & 1 else byte(work, start + step)
-        length += letter >> step & 1
-    if length < 4 or not _rarity(work, SPARE, SPARE + length):
+    while end - start <= 2 * _LONGEST_WORD:
+        letter = byte(work, end)
+        if class_at(work, end) & LETTER:
+            if letter == ord("I") and end > start and _is_among_small_letters(work, end):
+                letter, changed = ord("l"), True
+            work.text[at_index(SPARE + length)] = letter
+            length += 1
+        elif letter in (ord("."), ord("_"), ord("*")) and class_at(work, end + 1) & LETTER:
+            changed = True
+        else:
+            break
+        end += 1
+    if not changed or length < 4 or end - start > 2 * _LONGEST_WORD or class_at(work, end) & IN_WORD:
         return start
-    end = start + size
+    if not _rarity(work, SPARE, SPARE + length):
+        return start
     if _rarity(work, start, head) and (head == end or _rarity(work, head + 1, end)):  # in.to, or LinkedIn
         return start
-    work.disguises |= SPACED if head < end else LOOK_ALIKE
-    add_spelled(work, start, end, SPARE, length)
+    work.spellings |= SPACED if head < end else LOOK_ALIKE
+    add_word(work, start, end, SPARE, length)
     return end
 
 
 @inlined
-def _stands_alone(work: Record, at: int) -> bool:
-    return (class_at(work, at) & LETTER != 0) & (class_at(work, at + 1) & IN_WORD == 0)
+def _is_among_small_letters(work: Record, at: int) -> bool:
+    before = class_at(work, at - 1)
+    return before & LETTER != 0 and (before | class_at(work, at + 1)) & SMALL != 0
 
 
 @kernel
@@ -109,21 +120,23 @@ def read_spaced(work: Record, start: int) -> int:
     gap, count = byte(work, start + 1), 0
     if not class_at(work, start + 1) & SPACER:
         return start
-    while count < LONGEST_SPELLING and _stands_alone(work, start + 2 * count):
-        work.text[SPARE + count] = byte(work, start + 2 * count)
+    for at in range(start, start + 2 * LONGEST_SPELLING, 2):
+        if not class_at(work, at) & LETTER or class_at(work, at + 1) & IN_WORD:
+            break
+        work.text[SPARE + count] = byte(work, at)
         count += 1
-        if byte(work, start + 2 * count - 1) != gap:
+        if byte(work, at + 1) != gap:
             break
     if count < 3:
         return start
     end = start + 2 * count - 1
     if _rarity(work, SPARE, SPARE + count) or (gap != ord(" ") and 4 < count <= _LONGEST_WORD):
-        add_spelled(work, start, end, SPARE, count)
+        add_word(work, start, end, SPARE, count)
     elif count > 4:
         _split_into_words(work, start, count)
     else:
         return start
-    work.disguises |= SPACED
+    work.spellings |= SPACED
     return end
 
 
@@ -134,14 +147,14 @@ def _split_into_words(work: Record, start: int, count: int) -> None:
     for at in range(count - 1, -1, -1):
         work.path_costs[at], work.path_steps[at] = work.path_costs[at + 1] + _UNKNOWN_LETTER_COST, 0
         for step in range(1, min(_LONGEST_WORD, count - at) + 1):
-            rarity = _rarity(work, SPARE + at, SPARE + at + step)
-            cost = work.path_costs[at + step] + rarity + _WORD_COST
-            if rarity and cost < work.path_costs[at]:
+            found = _rarity(work, SPARE + at, SPARE + at + step)
+            cost = work.path_costs[at + step] + found + _WORD_COST
+            if found and cost < work.path_costs[at]:
                 work.path_costs[at], work.path_steps[at] = cost, step
     at = 0
     while at < count:
-        stop = at + max(work.path_steps[unsigned(at)], 1)
+        stop = at + max(work.path_steps[at], 1)
         while work.path_steps[at] == 0 and stop < count and work.path_steps[stop] == 0:
             stop += 1
-        add_spelled(work, start + 2 * at, start + 2 * stop - 1, SPARE + at, stop - at)
+        add_word(work, start + 2 * at, start + 2 * stop - 1, SPARE + at, stop - at)
         at = stop

@@ -1,87 +1,98 @@
-"""The memory in which the kernel reads one message, and the steps that add to it."""
+"""The memory in which the kernel reads one text, and the steps that look into it and add to it."""
 
 import string
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sms_agent.text import characters, kinds, knowledge
-from sms_agent.text.compiled import Record, constants, inlined, wide
-from sms_agent.text.hashing import hash_number, hash_span, mix
-from sms_agent.text.instructions import add, load8, unsigned
-from sms_agent.text.settings import MAX_TEXT_LENGTH
+from sms_agent.machine import Array, Record, add, at_index, constants, inlined, load8, records, wide
+from sms_agent.text import characters, features
+from sms_agent.text.columns import HOST, MOST_FEATURES, MOST_TOKENS, TEXT
+from sms_agent.text.hashing import hash_number, hash_short, hash_span, mix
+from sms_agent.text.knowledge import TABLES, Knowledge, look_up
+from sms_agent.text.settings import MAX_HASH_BITS, MAX_TEXT_LENGTH
 
 # Bytes that UTF-8 never uses. They fence a character that is a token by itself.
 OPEN_SYMBOL, OPEN_GLYPH, CLOSE = 0xFD, 0xFE, 0xFF
 
-# Classes of a normalised byte. JOINER may stand inside a link.
-LETTER, DIGIT, FOREIGN, SPACE, JOINER, SPACER, FENCE, SIGN = (1 << bit for bit in range(8))
+# Classes of a normalised byte. JOINER may stand inside a link, and SPACER between s.p.a.c.e.d letters.
+SMALL, CAPITAL, DIGIT, FOREIGN, SPACE, JOINER, SPACER, FENCE, SIGN, VOWEL = (1 << bit for bit in range(10))
+LETTER = SMALL | CAPITAL
 ALPHANUMERIC = LETTER | DIGIT
 IN_WORD = ALPHANUMERIC | FOREIGN
 
-# Sorts of token: twice the kind of the token's own feature, plus one for a capital.
-SMALL_WORD, CAPITAL_WORD = 2 * kinds.WORD, 2 * kinds.WORD + 1
-PUNCTUATION, VALUE, LINK = 2 * kinds.MARK, 2 * kinds.NUMBER, 2 * kinds.LINK
-SPELLED_BYTES = 16
-
-# Disguises that were undone.
+# Spellings that were undone.
 ACCENTS, MANY_ACCENTS, STYLED, INVISIBLE, LOOK_ALIKE, LEETSPEAK, SPACED = (1 << bit for bit in range(7))
 
 # How much a token looks like a one-time code: with a word for "code" near, with nothing to answer, or by itself.
 CODE_IF_CALLED_SO, CODE_IF_ALONE, SURELY_CODE = constants(range(1, 4))
 
-# How a message asks to be answered, from the least to the most suspect. The highest one stands for it.
-NO_CONTACT, KNOWN_LINK, PHONE_ONLY, NAMED_LINK, PLAIN_LINK, SHORT_LINK, ODD_LINK, RISKY_LINK = constants(
-    range(8)
-)
-STANDINGS = 8
-
-MAX_TOKENS = MAX_TEXT_LENGTH * characters.LONGEST_ASCII_REPLACEMENT
-MAX_FEATURES = 6 * MAX_TOKENS
+BATCH_TEXTS, BATCH_FEATURES = 256, 1 << 14
 # Past the longest text is where undisguised words are spelled out.
 SPARE = MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 128
 LONGEST_SPELLING = 240
-BATCH_MESSAGES, BATCH_FEATURES = 256, 1 << 14
 
-_TOKEN_ARRAYS = dict.fromkeys(("starts", "ends", "sizes", "sorts", "paired_tokens"), "i4") | {
+SHORT_TOKEN = 16  # bytes. Shorter words and signs are hashed together, once the text has been scanned.
+
+_TOKEN_COLUMNS = {
+    "starts": "i4",
+    "ends": "i4",
+    "kinds": "i4",
     "hashes": "u4",
-    "paired": "u4",
+    # Of a word or a run of signs as spelled out: its bytes, and the first sixteen of them. Else zeros.
+    "lengths": "i4",
     "fronts": "i8",
     "backs": "i8",
+    "first_letters": "u4",  # the hash of a word's opening
+    "partners": "u4",  # the hash of the token before, looking past punctuation
+    "pairs": "u4",
 }
-LINK_PARTS = np.dtype(
-    [(name, "i8") for name in ("token", "start", "host", "name", "suffix", "host_end", "end", "flags")]
+# Places in `https://www.name.co.uk/path`: start, host (www), name, suffix (co), host_end (/), end.
+_LINK = records(
+    [(name, "i8") for name in ["token", "start", "host", "name", "suffix", "host_end", "end", "traits"]]
 )
-
-# What the kernel hands to the model for each message, beside its features.
-MESSAGE = np.dtype(
+_COUNTERS = """
+    version wanted length altered defanged token_count link_count feature_count spellings risk contacts
+    shared_host shared_domain hostile_link has_phone code_shape link_use longest_reference
+"""
+_WORKSPACE = records(
     [
-        ("first", "i8"),  # its features are features[first:last]
-        ("last", "i8"),
-        ("tokens", "i8"),
-        ("words", "i8"),
-        ("standing", "i8"),
-        ("carries_code", "i8"),  # it looks like a one-time code
-        ("contacts", "i8"),  # a key of its link domains and phone numbers; 0 without any
-        ("shared_host", "i8"),  # one of those domains serves anyone
-        ("identity", "i8", 2),
-        ("wording", "i8", 2),
-        ("first_host", "i8"),  # its links' hosts are hosts[first_host:last_host]
-        ("last_host", "i8"),
+        *((name, "i8") for name in _COUNTERS.split()),
+        *((f"{name}_mask", "i8") for name in TABLES),
+        *((name, kind, most + 8) for name, (kind, most) in TABLES.items()),
+        ("path_costs", "i8", LONGEST_SPELLING + 1),
+        ("path_steps", "i8", LONGEST_SPELLING + 1),
+        ("smallest", "u4", 24),
+        ("text", "u1", SPARE + LONGEST_SPELLING + 64),
+        ("origin", "i4", SPARE),  # for each byte of an altered text, its offset in the original
+        # The columns differ in length so that their beginnings do not compete for the same lines of cache.
+        *((name, kind, MOST_TOKENS + 80 * n) for n, (name, kind) in enumerate(_TOKEN_COLUMNS.items(), 1)),
+        ("links", _LINK, MOST_TOKENS // 4),
+        ("found", "i8", MOST_FEATURES),  # features, repeats included
+        ("seen", "u1", 1 << MAX_HASH_BITS - 3),  # a bit for each slot that this text has
+        # What the batch has given so far.
+        ("texts", TEXT, BATCH_TEXTS),
+        ("features", "i8", MOST_FEATURES),
+        ("hosts", HOST, BATCH_FEATURES + MOST_TOKENS),
     ]
 )
 
-_COUNTERS = (
-    "length altered token_count link_count feature_count host_count disguises standing contacts "
-    "shared_host has_phone code_shape epoch"
-)
+
+def new_workspace(knowledge: Knowledge) -> Array:
+    """Sized for the longest text and the largest tables; pages that are never touched cost no memory."""
+    workspace = np.zeros(1, _WORKSPACE)
+    workspace["version"] = knowledge.version
+    for name, table in knowledge.tables.items():
+        workspace[name][0, : len(table)], workspace[f"{name}_mask"] = table, len(table) - 1
+    return workspace
 
 
-def _byte_classes() -> NDArray[np.uint8]:
-    classes = np.zeros(256, np.uint8)
+def _byte_classes() -> Array:
+    classes = np.zeros(256, np.uint16)
     for members, flag in (
-        ([*range(0x41, 0x5B), *range(0x61, 0x7B)], LETTER),
-        (range(0x30, 0x3A), DIGIT),
+        (string.ascii_lowercase.encode(), SMALL),
+        (string.ascii_uppercase.encode(), CAPITAL),
+        (b"aeiouyAEIOUY", VOWEL),
+        (string.digits.encode(), DIGIT),
         (range(0x80, OPEN_SYMBOL), FOREIGN),
         ([*range(0x21), 0x7F, CLOSE], SPACE),
         (string.punctuation.encode(), SIGN),
@@ -96,40 +107,14 @@ def _byte_classes() -> NDArray[np.uint8]:
 BYTE_CLASSES = _byte_classes()
 
 
-def new_workspace() -> NDArray[np.void]:
-    """Sized for the longest text; the pages that shorter ones never touch cost no memory."""
-    tables = knowledge.tables()
-    layout = [
-        *((name, "i8") for name in _COUNTERS.split()),
-        *((name, table.dtype, table.shape) for name, table in tables.items()),
-        ("path_costs", "i8", LONGEST_SPELLING + 1),
-        ("path_steps", "i8", LONGEST_SPELLING + 1),
-        ("text", "u1", SPARE + LONGEST_SPELLING + 64),
-        ("origin", "i4", SPARE),  # for each byte of an altered text, its offset in the original
-        # A token has a span. A word or sign then has its first 16 bytes and a size; any other a sort and a hash.
-        # The arrays differ in length so that their beginnings do not compete for the same lines of cache.
-        *(
-            (name, kind, MAX_TOKENS + 80 * place)
-            for place, (name, kind) in enumerate(_TOKEN_ARRAYS.items(), 1)
-        ),
-        ("links", LINK_PARTS, MAX_TOKENS // 4),
-        ("found", "i8", MAX_FEATURES),  # features, repeats included
-        ("seen", "i8", 1 << MAX_FEATURES.bit_length()),
-    ]
-    workspace = np.zeros(1, np.dtype(layout, align=True))
-    for name, table in tables.items():
-        workspace[name][0] = table
-    return workspace
-
-
 @inlined
 def byte(work: Record, at: int) -> int:
-    return wide(work.text[unsigned(at)])
+    return wide(work.text[at_index(at)])
 
 
 @inlined
 def class_at(work: Record, at: int) -> int:
-    return wide(BYTE_CLASSES[work.text[unsigned(at)]])
+    return wide(BYTE_CLASSES[work.text[at_index(at)]])
 
 
 @inlined
@@ -140,10 +125,48 @@ def run_end(work: Record, at: int, classes: int) -> int:
 
 
 @inlined
+def original_place(work: Record, at: int) -> int:
+    return wide(work.origin[at]) if work.altered else at
+
+
+@inlined
+def rarity(work: Record, hashed: int) -> int:
+    """0 for what is not a known word."""
+    return look_up(work.lexicon, work.lexicon_mask, wide(hashed))
+
+
+@inlined
+def is_word(work: Record, token: int) -> bool:
+    return bool(work.kinds[at_index(token)] == features.WORD)
+
+
+@inlined
+def is_ordinary(work: Record, token: int) -> bool:
+    """Whether it is a word of the lexicon."""
+    hashed = wide(work.hashes[at_index(token)])
+    bit = wide(work.common[at_index(hashed >> 3 & work.common_mask)]) >> (hashed & 7) & 1
+    return bool(bit == 1) & is_word(work, token)
+
+
+@inlined
+def is_capitalised(work: Record, token: int) -> bool:
+    return bool(BYTE_CLASSES[at_index(work.fronts[at_index(token)] & 0xFF)] & CAPITAL)
+
+
+@inlined
+def roles(work: Record, hashed: int) -> int:
+    return look_up(work.roles, work.roles_mask, wide(hashed))
+
+
+@inlined
+def word_hash(work: Record, start: int, end: int) -> int:
+    return hash_span(work.text, start, end, features.WORD)
+
+
+@inlined
 def emit(work: Record, token: int, kind: int, hashed: int) -> None:
-    at = work.feature_count
-    work.found[unsigned(at)] = token << 40 | kind << 32 | hashed
-    work.feature_count = at + 1
+    work.found[at_index(work.feature_count)] = features.new_feature(token, kind, hashed)
+    work.feature_count += 1
 
 
 @inlined
@@ -153,39 +176,48 @@ def emit_fact(work: Record, token: int, kind: int, value: int) -> None:
 
 
 @inlined
-def add_token(work: Record, start: int, end: int, sort: int, hashed: int) -> int:
+def withdraw_if(work: Record, unwanted: bool) -> None:
+    """Take back the last feature. That is quicker than a branch around it, which would often be mispredicted."""
+    work.feature_count -= unwanted
+
+
+@inlined
+def add_token(work: Record, start: int, end: int, kind: int, hashed: int) -> int:
     number: int = work.token_count
-    token = unsigned(number)
-    work.starts[token], work.ends[token], work.sizes[token] = start, end, 0
-    work.sorts[token], work.hashes[token] = sort, hashed
+    token = at_index(number)
+    work.starts[token], work.ends[token], work.kinds[token], work.hashes[token] = start, end, kind, hashed
+    work.lengths[token] = work.fronts[token] = 0
     work.token_count = number + 1
     return number
 
 
 @inlined
-def put_spelled(work: Record, number: int, start: int, end: int, spelled: int, size: int) -> None:
-    """Set a token to the word or punctuation at `start:end` that is spelled at `spelled`, mostly the same place."""
-    token, front, back = unsigned(number), load8(work.text, spelled), load8(work.text, spelled + 8)
-    work.starts[token], work.ends[token], work.sizes[token] = start, end, size
-    work.fronts[token], work.backs[token] = front, back
-    if size >= SPELLED_BYTES:
-        work.hashes[token] = hash_span(work.text, spelled, spelled + size, knowledge.WORD_SEED)
+def put_spelled(
+    work: Record, number: int, start: int, end: int, kind: int, spelled: int, length: int
+) -> None:
+    """Set a token to the word or signs at `start:end`. It is spelled at `spelled`: there, unless it was disguised."""
+    token, front, back = at_index(number), load8(work.text, spelled), load8(work.text, spelled + 8)
+    work.starts[token], work.ends[token], work.kinds[token] = start, end, kind
+    work.lengths[token], work.fronts[token], work.backs[token] = length, front, back
+    if length >= SHORT_TOKEN:
+        work.hashes[token] = word_hash(work, spelled, spelled + length)
 
 
 @inlined
-def add_spelled(work: Record, start: int, end: int, spelled: int, size: int) -> None:
-    number = work.token_count
-    put_spelled(work, number, start, end, spelled, size)
-    work.token_count = number + 1
+def add_word(work: Record, start: int, end: int, spelled: int, length: int) -> None:
+    put_spelled(work, work.token_count, start, end, features.WORD, spelled, length)
+    work.token_count += 1
 
 
 @inlined
-def role_of(work: Record, token: int) -> int:
-    """What `knowledge` says of a finished token."""
-    return knowledge.look_up(work.roles, wide(work.hashes[unsigned(token)]))
+def token_hash(work: Record, number: int) -> int:
+    token = at_index(number)
+    length, given = wide(work.lengths[token]), wide(work.hashes[token])
+    hashed = hash_short(work.fronts[token], work.backs[token], length, features.WORD)
+    return hashed if (length > 0) & (length < SHORT_TOKEN) else given
 
 
 @inlined
-def add_contact(work: Record, key: int, standing: int) -> None:
+def add_contact(work: Record, key: int, risk: int) -> None:
     work.contacts = add(work.contacts, mix(key))
-    work.standing = max(work.standing, standing)
+    work.risk = max(work.risk, risk)

@@ -108,13 +108,11 @@ def test_what_is_labelled_leaves_every_queue_and_stays_gone(connection, client, 
     assert not client.members(topics.group_id)
 
 
-def test_a_label_that_loses_to_a_fast_clock_is_reported(bootstrap, topics):
+def test_a_label_wins_over_an_earlier_one_from_a_fast_clock(bootstrap, topics):
     confluent = pytest.importorskip("confluent_kafka")
     producer = confluent.Producer({"bootstrap.servers": bootstrap})
     soon = int(time.time() + 600) * 1000
     producer.produce(topics.feedback, b'{"text": "hello there", "label": "spam"}', timestamp=soon)
     producer.flush(10)
     with console(Connection(bootstrap), topics) as web:
-        assert (
-            "clocks" in web.post("/api/label", json={"text": "hello there", "label": "ham"}).json()["error"]
-        )
+        assert "error" not in web.post("/api/label", json={"text": "hello there", "label": "ham"}).json()

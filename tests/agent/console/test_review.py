@@ -1,12 +1,14 @@
+from dataclasses import replace
 from itertools import combinations, islice
 
 import pytest
 
 from sms_agent import SpamFilter
-from sms_agent.bus import Partition
 from sms_agent.console import review
 from sms_agent.console.review import ReviewQueue, next_up
 from sms_agent.model import Label, Rules
+from sms_agent.text import FeatureSettings
+from sms_trainer import train
 from tests.agent.console.support import message
 
 COPIES = [message(f"Your parcel {n} is held, pay at depot.example.com/{n}", time=n) for n in range(100, 110)]
@@ -22,16 +24,12 @@ class Desk:
         self.queue.add(messages)
         self.waiting()
 
-    def label(self, text, name, time=None):
-        labels = [Label(text, name, time or 1000 + self.applied, 0, self.applied)]
-        self.queue.notice(labels)
-        self.waiting()  # a page asks while the model is still behind
-        self.model.apply(labels)
+    def label(self, text, name, time=None, partition=0):
+        self.model.apply([Label(text, name, time or 1000 + self.applied, partition, self.applied)])
         self.applied += 1
 
     def waiting(self, first=None, skipped=()):
-        waiting = self.queue.waiting(self.model, {Partition("feedback", 0): self.applied})
-        return next_up(waiting, 100, first, skipped)
+        return next_up(self.queue.waiting(self.model), 100, first, skipped)
 
     def sizes(self, **choice):
         return [group.copies for group in self.waiting(**choice)]
@@ -80,12 +78,12 @@ def test_a_label_on_any_copy_settles_the_group_and_forgetting_it_brings_the_grou
         ("wa.me/447700900123", "wa.me/447700900999"),
     ],
 )
-def test_a_copy_with_another_domain_or_number_is_another_group_and_outlasts_the_label(contacts, name):
+def test_a_copy_with_another_domain_or_number_is_another_group_and_outlasts_a_ham_label(contacts, name):
     one, other = map(NOTICE.format, contacts)
     desk = Desk(*in_turn([other, one]))
     assert desk.sizes() == [1, 1]
     desk.label(one, name)
-    assert desk.texts() == {other}
+    assert desk.texts() == ({other} if name == "ham" else set())
 
 
 def test_ham_clears_one_shortened_link_and_spam_clears_them_all():
@@ -126,7 +124,7 @@ def test_a_labelled_text_leaves_although_its_report_blocks_nothing():
 
 def test_an_undone_label_that_is_read_after_its_undoing_settles_nothing(desk):
     desk.label(OTHER.text, "forget", time=301)
-    desk.label(OTHER.text, "ham", time=300)
+    desk.label(OTHER.text, "ham", time=300, partition=1)
     assert desk.sizes() == [10, 1]
 
 
@@ -135,6 +133,22 @@ def test_a_label_read_before_its_messages_settles_them():
     desk.label(COPIES[3].text, "spam")
     desk.queue.add(COPIES)
     assert not desk.waiting()
+
+
+def test_a_report_settles_its_variants_under_a_model_that_stems():
+    desk = Desk(*COPIES)
+    desk.model = train(
+        [OTHER.text, "winning prizes"], ["ham", "spam"], settings=FeatureSettings(stem="english")
+    )
+    assert desk.sizes() == [10]
+    desk.label(COPIES[0].text.replace("parcel", "parcels"), "spam")
+    assert not desk.waiting()
+
+
+def test_an_accounts_label_settles_only_its_copies():
+    desk = Desk(*(replace(OTHER, account=account) for account in ("acme", "zeta")))
+    desk.model.learn(OTHER.text, "ham", account="acme")
+    assert [message.account for message in desk.waiting()[0].messages] == ["zeta"]
 
 
 def test_new_rules_and_a_new_model_are_asked_again(desk):

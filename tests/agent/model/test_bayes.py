@@ -1,3 +1,5 @@
+import doctest
+
 import numpy as np
 import pytest
 from sklearn.naive_bayes import BernoulliNB
@@ -5,11 +7,12 @@ from sklearn.naive_bayes import BernoulliNB
 from sms_agent import SpamFilter
 from sms_agent.model import bayes
 from sms_agent.text import FeatureSettings, feature_hashes
-from sms_agent.text.compiled import entry
 from sms_trainer import train
 from sms_trainer.starter.generator import generate
 
-EXAMPLES = list({example.text: example for example in generate(seed=5, copies=1)}.values())[::12]
+EXAMPLES = list({example.text: example for example in generate(seed=5, copies=1, languages=["en"])}.values())[
+    ::12
+]
 TEXTS, SPAM = [example.text for example in EXAMPLES], [example.spam for example in EXAMPLES]
 
 
@@ -36,14 +39,18 @@ def test_log_odds_equal_scikit_learns_on_the_occupied_slots(alpha):
 
 def test_four_messages_worked_by_hand():
     """Ham: {lunch}, {lunch, now}, {now}. Spam: {win, now}. The message is {win, now}, and alpha is 1."""
-    counts = np.array(
-        [[2, 0], [2, 1], [0, 1], [0, 0], [3, 1]], np.int32
-    )  # lunch, now, win, an empty slot, totals
+    counts, messages = np.array([[2, 0], [2, 1], [0, 1]]), np.array([3, 1])  # lunch, now, win
     ham = 3 / 4 * (1 - 3 / 5) * (3 / 5) * (1 / 5)
     spam = 1 / 4 * (1 - 1 / 3) * (2 / 3) * (2 / 3)
-    weight = entry(lambda in_ham, in_spam: bayes.weight(in_ham, in_spam, 3, 1, (1.0, 1.0)))
-    log_odds = bayes.baseline(counts, (1, 1)) + weight(2, 1) + weight(0, 1) + weight(0, 0)
+    weights = bayes.weights(
+        np.array([[2, 1], [0, 1], [0, 0]]), messages, np.ones(2)
+    )  # now, win, an empty slot
+    log_odds = bayes.baseline(counts, messages, np.ones(2)) + weights.sum()
     assert 1 / (1 + np.exp(-log_odds)) == pytest.approx(spam / (spam + ham))
+
+
+def test_the_docstring_runs():
+    assert doctest.testmod(bayes) == (0, 1)
 
 
 def test_empty_slots_carry_no_evidence():
@@ -59,11 +66,11 @@ def test_learning_one_by_one_equals_training_in_a_batch():
     one_by_one = SpamFilter.empty()
     for text, label in zip(texts, spam, strict=True):
         one_by_one.learn(text, "spam" if label else "ham")
-    assert np.array_equal(one_by_one.state.live, train(texts, spam).state.live)
+    assert one_by_one.log_odds(TEXTS) == pytest.approx(train(texts, spam).log_odds(TEXTS))
 
 
 def test_a_word_never_seen_counts_after_one_label(starter):
-    other = "my zorblatt is here"
+    other = "here is a zorblatt from the shop"
     slots, before = starter.slots_in_use, starter.classify([other])
     starter.learn("Collect a zorblatt from the depot before Friday", "spam")
     after = starter.classify([other])

@@ -14,7 +14,7 @@ STARTER = SpamFilter.starter()
 
 @pytest.mark.parametrize("text", [*CHAT, SCAM, missed(), f"{HARMLESS} {SCAM}", ""])
 def test_the_pieces_and_the_intercept_add_up_to_the_score(text):
-    explanation, calibration = STARTER.explain(text), STARTER.state.calibration
+    explanation, calibration = STARTER.explain(text), STARTER.base.calibration
     log_odds = explanation.bias + sum(piece.weight for piece in explanation)
     assert 1 / (1 + math.exp(-log_odds)) == pytest.approx(STARTER.classify([text]).probability[0])
     penalty = calibration.passage_penalty * text.startswith(HARMLESS)
@@ -34,6 +34,13 @@ def test_a_disguised_word_is_shown_as_it_was_written():
     explanation = STARTER.explain("🎁 Cl\u2062aim your p r i z e at win-prize.top")
     for_spam = {piece.text for piece in explanation if piece.weight > 0}
     assert {"Cl\u2062aim", "p r i z e", "win-prize.top", "(disguised letters)"} <= for_spam
+
+
+@pytest.mark.parametrize("text", ["Danke schön", "谢谢"])
+def test_an_honest_text_is_not_explained_by_what_it_lacks(text):
+    assert not {"(disguised letters)", "(links and numbers)"} & {
+        piece.text for piece in STARTER.explain(text)
+    }
 
 
 def test_a_stemmed_word_is_shown_as_it_was_written():

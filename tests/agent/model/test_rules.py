@@ -10,9 +10,9 @@ sender_prefixes = ["+4479"]
 domains = ["usps-redeliver.top", "good.example.com"]
 
 [block]
-senders = ["+447900000001"]
+senders = ["+447900000001", "СБЕР", "@gmail.com"]
 sender_prefixes = ["+44", "PROMO"]
-domains = ["https://Example.com/", "*.icu"]
+domains = ["https://Example.com/", "*.icu", "bücher.de", "xn--mller-kva.de"]
 """
 
 
@@ -26,13 +26,21 @@ def ruled(starter, tmp_path):
 @pytest.mark.parametrize(
     ("text", "sender", "blocked"),
     [
-        ("see example.com", "mybank", False),
+        ("see example.com", "mybank", True),
+        (SCAM.replace("usps-", "ups-"), "mybank", False),
         ("hello", "447700900123", False),
         ("hello", 32665, False),
         ("hello", "+44 (7700) 900999", True),
         ("hello", "+447911111111", False),
         ("hello", "+447900000001", True),
         ("hello", "Promo-Shop", True),
+        ("hello", "00447700900999", True),
+        ("hello", "whatsapp:+447700900999", True),
+        ("hello", "tel:0044 7700 900123", False),
+        ("hello", "07700 900999", None),
+        ("hello", "Сбер", True),
+        ("hello", "Some.One@Gmail.com", True),
+        ("hello", "one@notgmail.com", None),
         ("hello", "44123", None),
         ("hello", None, None),
         (SCAM, None, False),
@@ -42,6 +50,13 @@ def ruled(starter, tmp_path):
         ("see ｅｘａｍｐｌｅ.com", None, True),
         ("see a.good.example.com", None, False),
         ("see good.example.com and anything.icu", None, True),
+        ("see example[.]com/a", None, True),
+        ("زورواexample.com/a", None, True),
+        ("see google.com/url?q=https://example.com", None, True),
+        ("see https://www.Bücher.de/a", None, True),
+        ("see https://xn--bcher-kva.de/a", None, True),
+        ("see https://müller.de/a", None, True),
+        ("see https://bucher.de/a or https://exämple.com", None, None),
         ("see notexample.com or example.com.au", None, None),
         ("see https://good.example.com@other.top", None, None),
     ],
@@ -49,6 +64,48 @@ def ruled(starter, tmp_path):
 def test_the_most_exact_rule_decides(ruled, text, sender, blocked):
     verdicts = ruled.classify(["first", text], [None, sender])
     assert (bool(verdicts.spam[1]) if verdicts.reason[1] == "rule" else None) == blocked
+
+
+@pytest.mark.parametrize(
+    ("home", "prefix", "sender"),
+    [("+33", "+33270", "02 70 12 34 56"), (1, "+1202", "(202) 555-0199"), (7, "+7900", "8 900 123-45-67")],
+)
+def test_a_national_number_matches_given_a_home_country(starter, home, prefix, sender):
+    starter.rules = Rules({"home_country": home, "block": {"sender_prefixes": [prefix]}})
+    assert starter.classify(["hello"] * 3, [sender, "20255", "+447700900123"]).spam.tolist() == [
+        True,
+        False,
+        False,
+    ]
+
+
+def test_a_verdict_names_its_rule(ruled):
+    assert ruled.classify(["hello", "see a.icu/x", "hello"], ["Promo-Shop", "MyBank", None]).signals == [
+        ("blocked_sender", "rule:block.sender_prefixes:PROMO"),
+        ("blocked_link", "rule:block.domains:*.icu"),
+        (),
+    ]
+
+
+def test_an_allowed_domain_vouches_for_its_link_only(starter):
+    starter.rules = Rules({"allow": {"domains": ["dpd.co.uk", "dp-trk7.top"]}})
+    scam = (
+        "HSBC: a new payee was added. If this was NOT you call our fraud team now on 020 7946 0921 dpd.co.uk"
+    )
+    real = "Your parcel is out for delivery today. Follow it at dp-trk7.top/Xy7 or ring the depot on 020 7946 0921"
+    verdicts = starter.classify([scam, real])
+    assert (verdicts.reason.tolist(), verdicts.spam[1]) == (["model", "model"], False)
+    assert verdicts.probability[0] > 0.5
+
+
+def test_a_label_says_nothing_of_a_host_that_is_declared_shared(starter):
+    one, other = (
+        f"Your appointment is tomorrow, please confirm at zqxv7.com/{path}" for path in ("Ab1", "Cd2")
+    )
+    starter.learn(one, "ham")
+    assert starter.classify([other]).reason[0] == "report"
+    starter.rules = Rules({"shared_domains": ["zqxv7.com"]})
+    assert starter.classify([one, other]).reason.tolist() == ["report", "model"]
 
 
 def test_a_rule_overrides_a_report(ruled):

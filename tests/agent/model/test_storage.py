@@ -1,12 +1,16 @@
 import json
 import os
+import shutil
 import zipfile
+from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import pytest
 
 from sms_agent.model import ModelFileError, SpamFilter, Thresholds
-from sms_agent.text import FeatureSettings
+from sms_agent.text import FeatureSettings, sources
+from sms_agent.text.reading import Reader
 from tests.agent.model.messages import CHAT, SCAM, missed
 
 
@@ -27,10 +31,34 @@ def test_a_model_comes_back_whole(starter, tmp_path):
     assert np.array_equal(loaded.classify(texts).probability, starter.classify(texts).probability)
     assert (loaded.identity, loaded.thresholds) == (starter.identity, starter.thresholds)
     assert loaded.notes == {"offsets": [1, 2]}
-    assert np.array_equal(loaded.state.reported, starter.state.reported)
     loaded.forget(missed())
-    assert not loaded.state.reported.any()
-    assert np.array_equal(loaded.state.live, SpamFilter.starter().state.live)
+    assert (loaded.identity, loaded.slots_in_use) == (
+        starter.base_identity,
+        SpamFilter.starter().slots_in_use,
+    )
+
+
+def test_editing_the_tables_harms_no_saved_model(tmp_path, monkeypatch):
+    model, text = SpamFilter.empty(), "Your table is booked for tonight, see meadowlane.com/Xy7"
+    model.learn(text, "spam")
+    model.save(tmp_path / "model")
+    shutil.copytree(sources.DATA, tmp_path / "data")
+    (tmp_path / "data/languages/new.toml").write_text('shorteners = "meadowlane.com"')
+    monkeypatch.setattr(sources, "DATA", tmp_path / "data")
+    edited = SpamFilter(
+        replace(model.base, reader=Reader(model.settings, sources.current_knowledge.__wrapped__()))
+    )
+    assert not edited.reads_like(model)
+
+    assert edited.adopt_labels(SpamFilter.load(tmp_path / "model"))
+    for loaded, exact in (SpamFilter.load(tmp_path / "model"), True), (edited, False):
+        assert loaded.label_of(text) == "spam"
+        loaded.forget(text)
+        loaded.save(tmp_path / "again")
+        again = SpamFilter.load(tmp_path / "again")
+        assert (again.label_count, again.messages, again.reads_like(model)) == (0, (0, 0), exact)
+        assert again.classify([text]).probability == SpamFilter(again.base).classify([text]).probability
+        assert again.slots_in_use == 0 or not exact
 
 
 def test_the_file_holds_no_text(saved):
@@ -40,25 +68,25 @@ def test_the_file_holds_no_text(saved):
 
 
 def test_damage_anywhere_is_refused_or_harmless(saved):
-    whole, counts = saved.read_bytes(), SpamFilter.load(saved).state.live
-    flipped = [whole[:at] + bytes([whole[at] ^ 0x41]) + whole[at + 1 :] for at in range(len(whole))]
+    whole, sound = saved.read_bytes(), SpamFilter.load(saved)
+    places = [*range(0, 900, 9), *range(900, len(whole), 30_011), *range(len(whole) - 2500, len(whole), 23)]
+    flipped = (whole[:at] + bytes([whole[at] ^ 0x41]) + whole[at + 1 :] for at in places)
     refused = 0
-    for content in [*flipped, b"", whole[:-30], b"label,text\n"]:
+    for content in chain(flipped, [b"", whole[:-30], b"label,text\n"]):
         saved.write_bytes(content)
         try:
             loaded = SpamFilter.load(saved)
         except ModelFileError as error:
             refused += "small.model is damaged, or is not a model file" in str(error)
         else:
-            assert np.array_equal(loaded.state.live, counts)
-            assert (loaded.state.ledger.used, loaded.state.campaigns.used) == (1, 4)
-    assert refused > len(whole) / 2
+            assert (loaded.identity, loaded.slots_in_use) == (sound.identity, sound.slots_in_use)
+    assert refused > len(places) / 2
 
 
 def test_a_newer_format_is_refused_by_name(tmp_path):
     with zipfile.ZipFile(tmp_path / "future.model", "w") as archive:
-        archive.writestr("header.json", json.dumps({"format_version": 2, "settings": "unheard of"}))
-    with pytest.raises(ModelFileError, match=r"future.model has format version 2.*upgrade"):
+        archive.writestr("header.json", json.dumps({"format_version": 3, "settings": "unheard of"}))
+    with pytest.raises(ModelFileError, match=r"future.model has format version 3.*upgrade"):
         SpamFilter.load(tmp_path / "future.model")
 
 

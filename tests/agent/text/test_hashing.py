@@ -4,9 +4,9 @@ import mmh3
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sms_agent.text import FeatureSettings, feature_hashes, kinds
-from sms_agent.text.extraction import WANT_KEYS
-from sms_agent.text.reading import Reader, batch
+from sms_agent.text import FeatureSettings, feature_hashes
+from sms_agent.text import features as kinds
+from tests.agent.text.readings import columns, features, reading
 
 plain_words = st.one_of(
     st.text("abcdefghjklmnopqrstuvwxyzABCDEFGHZ", min_size=2, max_size=40),
@@ -18,15 +18,13 @@ def murmur(feature, kind):
     return mmh3.hash(feature, int(kind), signed=False)
 
 
-def features_of(text, kind, bits=24):
-    Reader(FeatureSettings(hash_bits=bits)).read_one(text)
-    found = batch.features[: batch.messages["last"][0]].tolist()
-    return {feature & (1 << bits) - 1 for feature in found if feature >> 32 & 255 == kind}
+def features_of(text, kind):
+    return {feature % 2**24 for feature in features(text) if feature >> 32 == kind}
 
 
 @given(st.lists(plain_words, min_size=1, max_size=30))
 def test_slots_of_words_openings_and_pairs_equal_mmh3(words):
-    spelled = [word.lower().encode() for word in words]
+    spelled = [word.lower() for word in words]
     hashes = [murmur(word, kinds.WORD) for word in spelled]
     pairs = zip([0, *hashes], [*hashes, 0], strict=True)
     expected = {
@@ -52,12 +50,10 @@ def test_slots_of_short_numbers_equal_mmh3(number):
 
 @given(st.text("abcdefgh ", max_size=90).map(lambda text: text.replace(" ", " zz")))
 def test_identity_is_the_128_bit_mmh3_of_the_trimmed_text(text):
-    Reader().read_one(f"  {text}\n", WANT_KEYS)
-    assert tuple(batch.messages["identity"][0].tolist()) == mmh3.hash64(text.strip())
+    assert tuple(columns(f"  {text}\n").identity.tolist()) == mmh3.hash64(text.strip())
 
 
 def test_a_slot_counts_once_a_message_even_when_features_collide():
     text = " ".join(f"word{letter}{other}" for letter in "abcdefghij" for other in "abcdefghij") * 2
-    Reader(FeatureSettings(hash_bits=8)).read_one(text)
-    slots = (batch.features[: batch.messages["last"][0]] & 255).tolist()
+    slots = (reading(text, FeatureSettings(hash_bits=8)).features & 255).tolist()
     assert sorted(slots) == sorted({hashed & 255 for hashed in feature_hashes([text])[1].tolist()})

@@ -1,22 +1,19 @@
 import pytest
 
-from sms_agent.text import workspace
-from sms_agent.text.reading import Reader, batch
+from sms_agent.text import columns as risks
+from tests.agent.text.readings import columns, reading
 
 
-def domains(text):
-    Reader().read_one(text)
-    work = batch.workspace
-    links = work["links"][0, : work["link_count"][0]]
-    return [work["text"][0, link["name"] : link["host_end"]].tobytes().decode() for link in links]
+def hosts(text):
+    return [text.encode()[host.start : host.end].decode() for host in reading(text).hosts if host.is_whole]
 
 
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ("see https://www.example.co.uk/a?b=c.", ["example.co.uk"]),
+        ("see https://www.example.co.uk/a?b=c.", ["www.example.co.uk"]),
         ("see EXAMPLE.COM.Thanks", ["EXAMPLE.COM"]),
-        ("at a.b.example.com:8080/x and (second.org)", ["example.com", "second.org"]),
+        ("at a.b.example.com:8080/x and (second.org)", ["a.b.example.com", "second.org"]),
         ("https://bank.com@elsewhere.top/", ["elsewhere.top"]),
         ("http://203.0.113.9/x", ["203.0.113.9"]),
         ("my.blogspot.com", ["my.blogspot.com"]),
@@ -24,47 +21,66 @@ def domains(text):
         ("bonus at 88win.casino", ["88win.casino"]),
         ("请访问example.cn领取", ["example.cn"]),
         ("pay at parcel-fee.example/51", ["parcel-fee.example"]),
+        ("https://www.usps.com/a,https://b.top/x", ["www.usps.com", "b.top"]),
+        (
+            "usps.com/a;b.top/x，third.top/y。fourth.top/z",
+            ["usps.com", "b.top", "third.top", "fourth.top"],
+        ),
+        ("google.com/url?q=https%3A%2F%2Fbad-shop.com%2Fa", ["google.com", "bad-shop.com"]),
+        ("example.com/report.zip?from=news.com&at=1,2.5", ["example.com"]),
+        ("زورواbad-shop.com/a देखेंother.com/a", ["bad-shop.com", "other.com"]),
+        ("https://bad-shop.comللتفاصيل https://пример.рф/a", ["bad-shop.com", "пример.рф"]),
+        ("bad-shop[.]com/a or www(dot)other{.}top", ["bad-shop[.]com", "www(dot)other{.}top"]),
         ("ok.so home.call me.Love you", []),
         ("pay 1.50 by 3.4.2026 for B.Tech/MBA", []),
     ],
 )
-def test_links_are_found_with_their_registered_domain(text, expected):
-    assert domains(text) == expected
+def test_links_are_found_with_their_host(text, expected):
+    assert hosts(text) == expected
 
 
 @pytest.mark.parametrize(
-    ("text", "standing"),
+    ("text", "risk"),
     [
-        ("no way to answer", workspace.NO_CONTACT),
-        ("track at tools.usps.com/go", workspace.KNOWN_LINK),
-        ("track at usps.com\u200e", workspace.KNOWN_LINK),
-        ("see www.gov.uk/tax", workspace.KNOWN_LINK),
-        ("call 0800 123 4567", workspace.PHONE_ONLY),
-        ("Larkfield Dental: larkfielddental.com/book", workspace.NAMED_LINK),
-        ("Larkfield Dental: lrkfd.com/Xy7", workspace.NAMED_LINK),
-        ("Your code is 482913. @7meadows.com #482913", workspace.NAMED_LINK),
-        ("Your code is 482913. @usps-parcels.com #482913", workspace.RISKY_LINK),
-        ("Dad is out of surgery.ICU visiting is at 5", workspace.NO_CONTACT),
-        ("Your credit is low.Top up today", workspace.NO_CONTACT),
-        ("Claim at prizezone.Top today", workspace.RISKY_LINK),
-        ("see applebees.com/Xy7Qa", workspace.NAMED_LINK),
-        ("confirm at Go.SolutionReach.com/Xy7Qa", workspace.NAMED_LINK),
-        ("USPS: see solutionreach.com/Xy7Qa", workspace.PLAIN_LINK),
-        ("see usps.solutionreach.com/Xy7Qa", workspace.RISKY_LINK),
-        ("see s\u043elutionreach.com/Xy7Qa", workspace.RISKY_LINK),
-        ("see meadow.blogspot.com", workspace.ODD_LINK),
-        ("see meadowlane.com/menu", workspace.PLAIN_LINK),
-        ("see bit.ly/Xy7", workspace.SHORT_LINK),
-        ("see meadowlane.com/Xy7Qa", workspace.ODD_LINK),
-        ("see sites.google.com/view/a", workspace.ODD_LINK),
-        ("see usps-parcels.com", workspace.RISKY_LINK),
-        ("see usps.com.meadowlane.com", workspace.RISKY_LINK),
-        ("see secure-meadow.com", workspace.RISKY_LINK),
-        ("see meadowlane.top", workspace.RISKY_LINK),
-        ("see p\u0430ypal.com", workspace.RISKY_LINK),
-        ("see paypal.com and http://203.0.113.9", workspace.RISKY_LINK),
+        ("no way to answer", risks.NO_CONTACT),
+        ("track at tools.usps.com/go", risks.KNOWN_LINK),
+        ("track at usps.com\u200e", risks.KNOWN_LINK),
+        ("see www.gov.uk/tax", risks.KNOWN_LINK),
+        ("call 0800 123 4567", risks.PHONE_ONLY),
+        ("Larkfield Dental: larkfielddental.com/book", risks.NAMED_LINK),
+        ("Larkfield Dental: lrkfd.com/Xy7", risks.NAMED_LINK),
+        ("Your code is 482913. @7meadows.com #482913", risks.NAMED_LINK),
+        ("Your code is 482913. @usps-parcels.com #482913", risks.RISKY_LINK),
+        ("Dad is out of surgery.ICU visiting is at 5", risks.NO_CONTACT),
+        ("Your credit is low.Top up today", risks.NO_CONTACT),
+        ("Claim at prizezone.Top today", risks.RISKY_LINK),
+        ("see applebees.com/Xy7Qa", risks.NAMED_LINK),
+        ("confirm at Go.SolutionReach.com/Xy7Qa", risks.NAMED_LINK),
+        ("USPS: see solutionreach.com/Xy7Qa", risks.PLAIN_LINK),
+        ("see usps.solutionreach.com/Xy7Qa", risks.RISKY_LINK),
+        ("see s\u043elutionreach.com/Xy7Qa", risks.RISKY_LINK),
+        ("see meadow.blogspot.com", risks.ODD_LINK),
+        ("see meadowlane.com/menu", risks.PLAIN_LINK),
+        ("see bit.ly/Xy7", risks.SHORT_LINK),
+        ("see meadowlane.com/Xy7Qa", risks.ODD_LINK),
+        ("see sites.google.com/view/a", risks.ODD_LINK),
+        ("see usps-parcels.com", risks.RISKY_LINK),
+        ("see usps.com.meadowlane.com", risks.RISKY_LINK),
+        ("see secure-meadow.com", risks.RISKY_LINK),
+        ("see meadowlane.top", risks.RISKY_LINK),
+        ("see p\u0430ypal.com", risks.RISKY_LINK),
+        ("see https://p\u00e1ypal.com", risks.RISKY_LINK),
+        ("see https://wiesenh\u00fctte.de/karte", risks.PLAIN_LINK),
+        ("see paypal.com and http://203.0.113.9", risks.RISKY_LINK),
     ],
 )
-def test_a_message_has_the_standing_of_its_worst_contact(text, standing):
-    Reader().read_one(text)
-    assert batch.messages["standing"][0] == standing
+def test_a_message_has_the_risk_of_its_worst_contact(text, risk):
+    assert columns(text).risk == risk
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [("www.example.co.uk/a", "shop.example.co.uk", True), ("my.blogspot.com", "your.blogspot.com", False)],
+)
+def test_a_link_stands_for_its_registered_domain(one, other, same):
+    assert (columns(one).contacts == columns(other).contacts) == same

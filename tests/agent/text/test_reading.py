@@ -8,24 +8,17 @@ from sms_agent.text import (
     FeatureSettings,
     TextError,
     feature_hashes,
-    kinds,
+    new_reader,
     template_keys,
     words,
 )
-from sms_agent.text.extraction import WANT_KEYS
-from sms_agent.text.reading import Reader, batch, spans_read
+from sms_agent.text import features as kinds
+from tests.agent.text.readings import columns, features, reading
 from tests.agent.text.texts import awkward_texts
 
 
-def features(text, leave_out=(), settings=FeatureSettings(hash_bits=24)):  # noqa: B008
-    Reader(settings).read_one(text, WANT_KEYS)
-    found = batch.features[: batch.messages["last"][0]].tolist()
-    return {feature & (1 << 40) - 1 for feature in found if feature >> 32 & 255 not in leave_out}
-
-
 def tokens(text):
-    Reader().read_one(text)
-    return [text[start:end] for start, end in spans_read(text)]
+    return [text[token.start : token.end] for token in new_reader().tokens(text)]
 
 
 @pytest.mark.parametrize(
@@ -46,7 +39,7 @@ def tokens(text):
     ],
 )
 def test_a_disguise_is_undone_and_noted(disguised):
-    assert features(disguised, leave_out=[kinds.DISGUISE]) == features("claim your parcel")
+    assert features(disguised, leave_out=[kinds.DISGUISE, kinds.ACCENTS]) == features("claim your parcel")
     assert features(disguised) > features("claim your parcel")
 
 
@@ -59,6 +52,7 @@ def test_a_disguise_is_undone_and_noted(disguised):
         "می\u200cخواهم",
         "👨\u200d👩 ❤\ufe0f",
         "u r a star",
+        "Danke schön",
     ],
 )
 def test_honest_text_is_not_suspect(text):
@@ -114,9 +108,9 @@ def test_tokens_point_into_the_original_text():
 @given(awkward_texts, st.integers(1, 70))
 def test_equal_identities_have_equal_features(text, spaces):
     """Unlearning takes off the features of the text that it is given, so they must be the ones learned."""
-    plain, identity = features(text), batch.messages["identity"][0].tolist()
+    plain, identity = features(text), columns(text).identity.tolist()
     assert features(" " * spaces + text + " ") == plain
-    assert batch.messages["identity"][0].tolist() == identity
+    assert columns(" " * spaces + text + " ").identity.tolist() == identity
 
 
 @given(st.lists(awkward_texts, max_size=8))
@@ -154,3 +148,18 @@ def test_a_text_past_the_limit_is_refused_by_its_place():
 def test_what_is_not_text_is_refused_by_its_place(wrong):
     with pytest.raises(TypeError, match="text 1 is"):
         feature_hashes(["fine", wrong])
+
+
+def test_a_reading_is_not_changed_by_the_next():
+    first = reading("Pay at shop24.so/a")
+    kept = [part.tobytes() for part in first[1:]]
+    reading("Something else entirely, at other.example.com")
+    assert [part.tobytes() for part in first[1:]] == kept
+
+
+def test_a_words_opening_is_four_characters_in_any_alphabet():
+    def shared(one, other):
+        return kinds.OPENING in {feature >> 32 for feature in features(one) & features(other)}
+
+    assert shared("посылка", "посылки")
+    assert not shared("посылка", "победа")

@@ -28,7 +28,7 @@ def run(options: Options) -> int:
     recipe = options.training.recipe()
     trainer = recipe.trainer()
     for chunk in chunks_of(reader, "Training"):
-        trainer.add(chunk.texts, chunk.spam)
+        trainer.add(chunk.texts, chunk.spam, chunk.categories)
     model = recipe.with_threshold(trainer.finish())
     model.save(options.out)
 

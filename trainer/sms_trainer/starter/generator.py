@@ -136,10 +136,12 @@ def _templates() -> Iterator[tuple[Path, list[str], str]]:
                 yield path, regions, line
 
 
-def generate(seed: int, copies: int) -> Iterator[Example]:
-    """Yield `copies` fillings of every template. Editing a template changes no other template's texts."""
+def generate(seed: int, copies: int, languages: Sequence[str] = ()) -> Iterator[Example]:
+    """Yield `copies` fillings of each template, of `languages` if given. Editing one changes no other's texts."""
     for number, (path, regions, template) in enumerate(_templates()):
         topic, language = path.stem, path.parent.name
+        if languages and language not in languages:
+            continue
         rng = random.Random()
         rng.seed(f"{seed} {template}", version=2)
         first = int(rng.random() * len(regions))

@@ -3,99 +3,120 @@
 import argparse
 import zlib
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from sms_agent.files import MessageReader
-from sms_agent.model import SpamFilter, bayes
+from sms_agent.model import SpamFilter
+from sms_agent.model.base import Base
 from sms_agent.model.calibration import Calibration
-from sms_agent.model.evidence import Evidence, gather_evidence
 from sms_agent.model.spam_filter import STARTER
-from sms_agent.model.state import State
-from sms_agent.text import template_keys
-from sms_agent.text.reading import Reader
-from sms_agent.text.settings import DEFAULT_SETTINGS
-from sms_trainer.fitting import LABEL_WEIGHTS, Trainer
-from sms_trainer.regression import Firmness, fit_calibration
+from sms_agent.text import FeatureSettings, new_reader
+from sms_trainer.categories import weigh_categories
 from sms_trainer.starter.disguises import DISGUISES
 from sms_trainer.starter.generator import generate
 
-# Each file and its source. Many rows of the second are near copies of the first.
-CORPORA = {"SMSSpamCollection": 0, "mishra-soni.jsonl": 0, "chua.jsonl": 1}
-WRITTEN = 2
+# Each public corpus, and the categories that its ham and its spam are counted under.
+CORPORA = {
+    "SMSSpamCollection": ("personal/real", "prize/premium"),
+    "mishra-soni.jsonl": ("personal/real", "prize/premium"),
+    "chua.jsonl": ("promotion/real", "gambling/real"),
+}
+# The topics of the written corpus that are counted under each category.
+CATEGORIES = {
+    "code": "ham-codes",
+    "notice/bank": "ham-bank ham-wallet ham-finance ham-india",
+    "notice/delivery": "ham-delivery ham-orders",
+    "notice/link": "ham-links ham-surveys",
+    "notice/operator": "ham-operator",
+    "notice/public": "ham-government ham-community",
+    "notice/security": "ham-security",
+    "notice/service": "ham-service ham-bills ham-health ham-housing ham-trades ham-travel",
+    "personal": "ham-chat",
+    "promotion": "ham-offers",
+    "adult": "spam-adult",
+    "gambling": "spam-gambling",
+    "illicit": "spam-marketing spam-health",
+    "impersonation": "spam-impersonation",
+    "investment": "spam-invest",
+    "job": "spam-jobs",
+    "loan": "spam-loans",
+    "phishing/account": "spam-account spam-kyc spam-callback",
+    "phishing/lure": "spam-lure spam-gateway",
+    "phishing/parcel": "spam-parcel",
+    "phishing/refund": "spam-refund spam-toll",
+    "prize": "spam-prize",
+    "prize/premium": "spam-premium",
+}
 
-SEED, COPIES, FOLDS = 1, 2, 5
+SEED, COPIES = 1, 4
+SETTINGS = FeatureSettings(hash_bits=22)
 DISGUISED_SHARE = 0.05  # of the written spam, so that each disguise is evidence
-START = Calibration(passage_penalty=0.3, label_weights=LABEL_WEIGHTS)
-FIRMNESS = Firmness(slopes=100)  # looser slopes learn the quirks of these sources
-SOURCE_SHARE = 0.05  # of the calibration's weight, for holding out whole sources rather than templates
+PUBLIC_WEIGHT = (
+    0.4  # of a public message, against a template: UCI's chat of 2011 would otherwise outweigh the rest
+)
 
-# The written corpus has a real notice for every kind of scam link; in real traffic odd links are mostly scams.
-# So these are added to the log-odds of each standing: no contact, known link, phone, named, plain, shortened,
-# odd and risky link. They were chosen on the tuning half of the measuring corpora.
-STANDING_SHIFTS = (0, 0, 0.3, 0.5, 1, 0.8, 2.2, 1.5)
+# Chosen on the tuning halves of the measuring corpora. Fitting on the written corpus would learn its quirks: it has a
+# real notice for every kind of scam link, and in real traffic odd links are mostly scams.
+CALIBRATION = Calibration(
+    slopes=(1,) * 16,
+    intercepts=(-0.7, -2.0, -0.5, -1.3, 0.6, 1.0, 2.0, 1.4),
+    passage_penalty=0.3,
+    category_slope=0.3,
+)
 
 
 class Row(NamedTuple):
     text: str
     spam: bool
-    source: int
-    template: int
+    category: str
+    language: str
+    weight: float  # how many messages it counts as
 
 
 def read_rows(folder: Path) -> Iterator[Row]:
-    for name, source in CORPORA.items():
+    for name, categories in CORPORA.items():
         for chunk in MessageReader([str(folder / name)], labelled=True):
-            for text, spam, key in zip(
-                chunk.texts, chunk.spam, template_keys(chunk.texts).tolist(), strict=True
-            ):
-                yield Row(text, spam, source, key)
+            for text, spam in zip(chunk.texts, chunk.spam, strict=True):
+                yield Row(text, spam, categories[spam], "en", PUBLIC_WEIGHT)
     disguises = list(DISGUISES.values())
-    for example in generate(SEED, COPIES):
-        text, chance = example.text, Random(zlib.crc32(example.text.encode()))
-        if example.spam and chance.random() < DISGUISED_SHARE:
-            text = disguises[int(chance.random() * len(disguises))](text, chance)
-        yield Row(text, example.spam, WRITTEN, example.template)
-
-
-def _count(rows: list[Row]) -> NDArray[np.int32]:
-    trainer = Trainer()
-    trainer.add([row.text for row in rows], [row.spam for row in rows])
-    return trainer.counts
-
-
-def _held_out(rows: list[Row], folds: list[int]) -> Iterator[tuple[Evidence, list[Row]]]:
-    for fold in sorted(set(folds)):
-        counts = _count([row for row, its in zip(rows, folds, strict=True) if its != fold])
-        held = [row for row, its in zip(rows, folds, strict=True) if its == fold]
-        a = bayes.smoothing(START.alpha, *counts[-1].tolist())
-        yield gather_evidence(Reader(), [row.text for row in held], counts, a), held
-
-
-def calibrate(rows: list[Row]) -> Calibration:
-    """Every row is scored twice: by counts that never saw its template, and by counts that never saw its source."""
-    parts, spam, weights = [], [], []
-    for folds, share in (
-        ([row.template % FOLDS for row in rows], 1 - SOURCE_SHARE),
-        ([row.source for row in rows], SOURCE_SHARE),
-    ):
-        for evidence, held in _held_out(rows, folds):
-            parts.append(evidence)
-            spam += [row.spam for row in held]
-            weights += [share / (COPIES if row.source == WRITTEN else 1) for row in held]
-    evidence = Evidence(*map(np.concatenate, zip(*parts, strict=True)))
-    fitted = fit_calibration(evidence, np.array(spam), np.array(weights), START, FIRMNESS)
-    return replace(fitted, intercepts=tuple(np.add(fitted.intercepts, STANDING_SHIFTS).round(3).tolist()))
+    category_of = {topic: category for category, topics in CATEGORIES.items() for topic in topics.split()}
+    written = list(generate(SEED, COPIES))
+    for start in range(0, len(written), COPIES):
+        distinct = {example.text: example for example in written[start : start + COPIES]}
+        for text, example in distinct.items():
+            chance = Random(zlib.crc32(text.encode()))
+            if example.spam and chance.random() < DISGUISED_SHARE:
+                text = disguises[int(chance.random() * len(disguises))](text, chance)
+            yield Row(text, example.spam, category_of[example.topic], example.language, 1 / len(distinct))
 
 
 def build(folder: Path) -> SpamFilter:
-    rows = list(dict.fromkeys(read_rows(folder)))
-    return SpamFilter(State(DEFAULT_SETTINGS, calibrate(rows), _count(rows)))
+    return SpamFilter(base_of(list(dict.fromkeys(read_rows(folder)))))
+
+
+def base_of(rows: list[Row]) -> Base:
+    texts, reader = [row.text for row in rows], new_reader(SETTINGS)
+    spam, weights = np.array([row.spam for row in rows]), np.array([row.weight for row in rows])
+    _, languages = np.unique([row.language for row in rows], return_inverse=True)
+
+    # Each language's ham and spam are given equal weight, or its everyday words would speak for the larger class.
+    sizes = np.bincount(2 * languages + spam, weights).reshape(-1, 2)
+    balanced = weights * (sizes.mean(axis=1, keepdims=True) / sizes)[languages, spam.astype(int)]
+    counts = np.zeros((SETTINGS.slots + 1, 2))
+    for reading in reader.read(texts):
+        of_text = reading.text_of_each_feature() + reading.rows.start
+        np.add.at(
+            counts, (reading.features & SETTINGS.slots - 1, spam[of_text].astype(int)), balanced[of_text]
+        )
+    counts[-1] = np.bincount(spam, balanced)
+    by_category = weigh_categories(reader, texts, spam, [row.category for row in rows], weights, languages)
+    return Base.of(
+        reader, CALIBRATION, np.round(counts * 64) / 64, by_category
+    )  # rounded, so that machines agree
 
 
 if __name__ == "__main__":

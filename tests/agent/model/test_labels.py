@@ -11,25 +11,25 @@ TEXTS = [*CHAT[:2], SCAM, missed(), missed("Brian"), f" {SCAM}\n", ""]
 
 
 def test_spam_then_ham_then_forget_leaves_the_counts_of_the_start(starter):
-    counts, identity, slots = starter.state.live.copy(), starter.identity, starter.slots_in_use
+    counts, identity, slots = starter._labels.counts.copy(), starter.identity, starter.slots_in_use
     starter.learn(missed(), "spam")
     starter.learn(missed(), "ham")
     assert (starter.label_of(missed()), starter.label_count) == ("ham", 1)
     assert starter.identity != identity
     starter.forget(missed())
-    assert np.array_equal(starter.state.live, counts)
+    assert np.array_equal(starter._labels.counts, counts)
     assert (starter.identity, starter.slots_in_use, starter.label_of(missed())) == (identity, slots, None)
 
 
 def test_one_label_sent_100_times_across_a_restart_counts_once(starter, tmp_path):
     labels = [Label(missed(), "spam", 1000 + offset, 0, offset) for offset in range(100)]
     starter.apply(labels[:1])
-    once = starter.state.live.copy()
+    once = starter._labels.counts.copy()
     starter.apply(labels[:50])
     starter.save(tmp_path / "model")
     restarted = SpamFilter.load(tmp_path / "model")
     restarted.apply(labels)
-    assert np.array_equal(restarted.state.live, once)
+    assert np.array_equal(restarted._labels.counts, once)
 
 
 @given(st.data())
@@ -45,9 +45,10 @@ def test_any_order_and_repetition_of_labels_gives_the_same_model(data):
     shuffled, in_order = (SpamFilter.empty(FeatureSettings(hash_bits=12)) for _ in range(2))
     for label in data.draw(st.permutations(labels + repeats)):
         shuffled.apply([label])
-    for label in sorted(labels, key=lambda label: label[2:]):
+    last_of_partition = {(label.text.strip(), label.partition): label for label in labels}
+    for label in sorted(last_of_partition.values(), key=lambda label: label[2:4]):
         in_order.forget(label.text) if label.label == "forget" else in_order.learn(label.text, label.label)
-    assert np.array_equal(shuffled.state.live, in_order.state.live)
+    assert np.array_equal(shuffled._labels.counts, in_order._labels.counts)
     assert shuffled.identity == in_order.identity
     assert shuffled.classify(TEXTS).probability.tolist() == in_order.classify(TEXTS).probability.tolist()
 
@@ -61,7 +62,8 @@ def test_labels_survive_the_tables_growing(starter):
 
 def test_forgetting_a_text_that_was_never_learned_changes_nothing(starter):
     starter.forget(SCAM)
-    assert np.array_equal(starter.state.live, starter.state.base)
+    assert starter.identity == starter.base_identity
+    assert not starter._labels.counts.any()
 
 
 def test_labels_move_to_another_base(starter):
@@ -70,8 +72,9 @@ def test_labels_move_to_another_base(starter):
     assert other.adopt_labels(starter)
     assert other.messages == (0, 1)
     assert not other.adopt_labels(starter)
+    assert not SpamFilter.empty(FeatureSettings(pairs=False)).adopt_labels(starter)
     other.forget(missed())
-    assert not other.state.live.any()
+    assert not other._labels.counts.any()
     assert starter.label_of(missed()) == "spam"
 
 

@@ -14,6 +14,7 @@ model.rules = Rules({"block": {"sender_prefixes": ["9"], "domains": ["example.co
 
 def exercise(text):
     model.learn(text, "ham")
+    model.observe([text])
     verdicts = model.classify([text, text[::-1], "see meadow.top " + text[:200]], [text, None, ""])
     assert ((verdicts.probability >= 0) & (verdicts.probability <= 1)).all()
     model.forget(text)
@@ -37,6 +38,8 @@ for unit in (
     "😀",
     "\ufdfa",
     "@",
+    "a[.]",
+    "a.co/a,",
     "а",
 ):
     exercise((unit * MAX_TEXT_LENGTH)[:MAX_TEXT_LENGTH])

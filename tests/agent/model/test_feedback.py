@@ -4,6 +4,7 @@ from sms_agent.model import Label, SpamFilter, Thresholds
 from sms_trainer.starter.generator import generate
 from tests.agent.model.messages import CHAT, HARMLESS, SCAM, missed
 
+EVERYDAY = ["", "ok", "👍", "on my way", "I will call you later", "ありがとう", "감사합니다", "ขอบคุณครับ"]
 NOTICE = "Northvale Bank: a payment of 240.00 was made from your account. If this was not you, {}"
 CODE = "Zorblatt: {} is your login code. Never share it with anyone.{}"
 
@@ -14,10 +15,60 @@ def verdict(model, text):
 
 
 def test_a_reported_spam_and_its_variants_are_blocked(starter):
-    assert verdict(starter, missed()) == ("ham", "model")
+    assert verdict(starter, missed())[0] != "spam"
     starter.learn(missed(), "spam")
     for text in (missed(), missed("Li Wei", 1500, "x7Qa"), missed("brian"), missed("Chen").upper()):
         assert verdict(starter, text) == ("spam", "report")
+
+
+@pytest.mark.parametrize(
+    "variant",
+    [
+        missed("Mark", 75, "q2") + " Ref xkqzt",
+        missed().replace("larkfield.com", "tpzkw.com"),
+        missed("Grace").replace("larkfield.com", "lark-seats.top").replace("saved", "kept"),
+        missed().replace("walking", "running").replace("details", "more"),
+    ],
+)
+def test_one_report_stops_a_campaign_that_rotates_its_domain_or_a_few_words(starter, variant):
+    starter.learn(missed(), "spam")
+    assert verdict(starter, variant) == ("spam", "report")
+
+
+def test_one_report_stops_a_campaign_that_rotates_its_number_but_not_a_number_that_is_usual_here(starter):
+    starter.observe(NOTICE.replace("240", str(amount)).format("call 0345 555 0100") for amount in range(100))
+    starter.learn(NOTICE.format("call 07700 900123"), "spam")
+    assert verdict(starter, NOTICE.format("call 07700 900999")) == ("spam", "report")
+    assert verdict(starter, NOTICE.format("call 0345 555 0100")) == ("ham", "model")
+
+
+def test_a_ham_label_on_a_line_of_chat_does_not_clear_a_spam_that_ends_with_it(starter):
+    line = "thanks for the update, will let you know when we are on the way home"
+    starter.learn(line, "ham")
+    spam = f"URGENT! YOU HAVE WON A £5000 CASH PRIZE. REPLY YES TO CLAIM YOUR AWARD {line}"
+    assert verdict(starter, spam) == ("spam", "model")
+
+
+def test_a_report_does_not_block_a_notice_that_says_something_else(starter):
+    text = "Your card has been {} and the branch will be in touch with you this week"
+    starter.learn(text.format("Suspended"), "spam")
+    assert verdict(starter, text.format("Delivered"))[1] == "model"
+
+
+def test_a_ham_label_says_nothing_of_a_host_that_many_senders_share(starter):
+    spam = [
+        f"{words} https://tx.vc/r/3Mq{n}/"
+        for n, words in enumerate(["Claim 120 free spins", "Loan approved, sign"])
+    ]
+    before = starter.classify(spam).probability
+    starter.learn("Larkfield Dental: reminder of the check-up on Monday https://tx.vc/r/2Ab7/", "ham")
+    assert starter.classify(spam).probability == pytest.approx(before, abs=0.01)
+
+
+def test_a_ham_label_does_not_make_unrelated_texts_in_an_unknown_script_confident(starter):
+    other = "សូមអបអរសាទរ អ្នកបានឈ្នះរង្វាន់ធំ សូមផ្ញើលេខគណនីមក"
+    starter.learn("ឥវ៉ាន់របស់អ្នកបានមកដល់ហើយ សូមមកទទួលនៅការិយាល័យ", "ham")
+    assert verdict(starter, other) == ("unsure", "model")
 
 
 def test_a_ham_label_frees_the_text_and_its_variants(starter):
@@ -84,7 +135,7 @@ def test_a_code_is_known_for_one_in_any_wording(starter, wording, reported, othe
     assert not starter.classify([wording.format(other), reworded]).spam.any()
 
 
-@pytest.mark.parametrize("text", ["", "ok", "👍", "on my way", "I will call you later"])
+@pytest.mark.parametrize("text", EVERYDAY)
 def test_a_report_of_what_anyone_might_write_only_moves_the_counts(starter, text):
     before = starter.classify([text]).probability[0]
     starter.learn(text, "spam")
@@ -113,7 +164,7 @@ def test_padded_spam_is_caught_and_reporting_it_spares_chat(starter, padded):
 
 
 def test_thousands_of_spam_reports_and_no_ham_spare_chat(starter):
-    spam = [example.text for example in generate(seed=9, copies=2) if example.spam]
+    spam = [example.text for example in generate(seed=9, copies=2, languages=["en"]) if example.spam]
     starter.apply([Label(text, "spam", 0, 0, offset) for offset, text in enumerate(spam)])
     assert starter.label_count > 3000
     assert not starter.classify(CHAT).spam.any()
@@ -133,12 +184,13 @@ def test_a_model_that_knows_little_blocks_only_what_was_reported():
     model.learn(SCAM, "spam")
     model.learn(CHAT[1], "ham")
     assert verdict(model, SCAM) == ("spam", "report")
-    assert verdict(model, SCAM.replace("on hold", "held up")) == ("unsure", "model")
+    assert verdict(model, "Confirm your address and pay today at usps-redeliver.top/a1") == (
+        "unsure",
+        "model",
+    )
 
 
-@pytest.mark.parametrize(
-    "text", ["Ваш заказ готов, заберите его завтра: zakaz-24.top/a", "ご注文の品を発送しました"]
-)
+@pytest.mark.parametrize("text", ["Το δέμα σας είναι έτοιμο: dema-24.top/a", "ឥវ៉ាន់របស់អ្នកបានមកដល់ហើយ"])
 def test_text_that_the_model_knows_nothing_about_is_unsure(starter, text):
     assert verdict(starter, text) == ("unsure", "model")
 

@@ -1,12 +1,14 @@
+import json
 import os
 import subprocess
 import sys
 from pathlib import Path
 
+import pytest
 from numba.core import caching
 
 from sms_agent import SpamFilter
-from sms_agent.text.compiled import entry
+from sms_agent.machine import entry
 
 ROOT = Path(__file__).parents[3]
 
@@ -20,15 +22,26 @@ def python(*arguments, **variables):
 
 
 def test_any_text_is_safe_with_bounds_checks_on(tmp_path):
-    assert python("-m", "tests.agent.text.bounds", NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == ""
+    assert (
+        python("-m", "tests.agent.machine.bounds", NUMBA_BOUNDSCHECK="1", NUMBA_CACHE_DIR=str(tmp_path)) == ""
+    )
+
+
+def test_the_same_source_gives_the_same_features_as_plain_python():
+    compiled, plain = (
+        json.loads(python("-m", "tests.agent.machine.outcome", NUMBA_DISABLE_JIT=off)) for off in "01"
+    )
+    assert plain["read"] == compiled["read"]
+    assert plain["signals"] == compiled["signals"]
+    assert plain["probability"] == pytest.approx(compiled["probability"], abs=1e-4)
 
 
 def test_a_second_process_compiles_nothing():
     SpamFilter.starter().classify(["warm"])
     program = (
-        "from sms_agent import SpamFilter; from sms_agent.model.deciding import decide;"
+        "from sms_agent import SpamFilter; from sms_agent.model.verdicts import _decide;"
         "from sms_agent.text.extraction import extract; SpamFilter.starter().classify(['x']);"
-        "print([len(kernel.stats.cache_misses) for kernel in (extract, decide)])"
+        "print([len(kernel.stats.cache_misses) for kernel in (extract, _decide)])"
     )
     assert python("-c", program) == "[0, 0]\n"
 

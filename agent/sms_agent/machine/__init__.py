@@ -1,0 +1,46 @@
+"""All that knows about Numba's insides or the processor. The rest of the package is ordinary Python.
+
+With `NUMBA_DISABLE_JIT=1` nothing is compiled, and the same source runs as written, under a debugger if you like.
+"""
+
+from sms_agent.machine.compiling import Array, Record, constants, entry, inlined, kernel, records
+from sms_agent.machine.instructions import (
+    ROW_WIDTH,
+    add,
+    at_index,
+    bit_count,
+    bytes_between,
+    load8,
+    prefetch,
+    rotate32,
+    shift_right,
+    store8,
+    sum_rows,
+    times32,
+    trailing_zeros,
+    wide,
+)
+
+__all__ = [
+    "ROW_WIDTH",
+    "Array",
+    "Record",
+    "add",
+    "at_index",
+    "bit_count",
+    "bytes_between",
+    "constants",
+    "entry",
+    "inlined",
+    "kernel",
+    "load8",
+    "prefetch",
+    "records",
+    "rotate32",
+    "shift_right",
+    "store8",
+    "sum_rows",
+    "times32",
+    "trailing_zeros",
+    "wide",
+]

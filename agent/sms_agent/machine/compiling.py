@@ -1,0 +1,82 @@
+"""How functions become machine code. Compiled code allocates nothing, and its integers are signed and 64 bits wide."""
+
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias, TypeVar, cast
+
+import numpy as np
+from numba import config, njit
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
+Record: TypeAlias = Any  # one row of an array of `records`, passed by reference
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Without Numba's runtime there is no reference counting, which would cost more than the work itself.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def records(fields: Sequence[Any]) -> np.dtype[Any]:
+    """A type for arrays with named columns. A row's cells are its attributes, compiled or not."""
+    if hidden := [field[0] for field in fields if hasattr(np.record, field[0])]:
+        raise ValueError(f"NumPy's own attributes would hide the columns {hidden}")
+    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+
+
+def constants(values: Iterable[int]) -> list[int]:
+    """Numba compiles a function anew for each plain integer constant that it is given, but not for these."""
+    return [cast(int, np.int64(value)) for value in values]
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function for compiled callers. Python can call it too, and then runs it as written."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Like `kernel`, for a small function that is compiled into each of its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def entry(function: Function) -> Function:
+    """Compile a function that Python calls, and keep its machine code on disk."""
+    if config.DISABLE_JIT:
+        return np.errstate(over="ignore")(function)  # hashes wrap around on purpose
+    # Numba checks only the function's own file for changes, so the name carries all that it may call.
+    function.__qualname__ += f"_{_checksum(function.__module__.startswith('sms_agent.text')):08x}"
+    compiled = njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # nowhere to write: compile at each start
+        compiled._cache = _Cache(function)
+    return cast(Function, compiled)
+
+
+@cache
+def _checksum(is_reading: bool) -> int:
+    """Reading calls nothing of the model's, so a change to the model spares it its long compilation."""
+    folders = ("machine", "text") if is_reading else ("machine", "text", "model")
+    sources = [path for name in folders for path in sorted((Path(__file__).parents[1] / name).glob("*.py"))]
+    return zlib.crc32(b"".join(path.read_bytes() for path in sources))
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        """Numba would first import its whole compiler, which takes 0.4 s and which this code does not need."""
+        with self._guard_against_spurious_io_errors():
+            if cached := self._load_overload(signature, context):
+                return cached
+        _announce_compiling()
+        return None
+
+
+@cache
+def _announce_compiling() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print(
+            "Compiling the filter for this machine. It happens once, and takes under a minute.",
+            file=sys.stderr,
+        )

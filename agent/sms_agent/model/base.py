@@ -1,0 +1,158 @@
+"""The trained part of a model. It never changes while running, so its weights are worked out once.
+
+Each occupied slot has a row of weights, in eighths of a nat: its evidence for ham, its evidence for spam, and then
+how much likelier it is in each category than in that category's class. Slots with equal rows share one.
+"""
+
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import mmh3
+import numpy as np
+
+from sms_agent.machine import ROW_WIDTH, Array, records
+from sms_agent.model import bayes
+from sms_agent.model.calibration import Calibration
+from sms_agent.text.columns import RISKS
+from sms_agent.text.features import FAMILIES
+from sms_agent.text.reading import Reader
+
+FOR_HAM, FOR_SPAM, FIRST_CATEGORY = range(3)
+MOST_CATEGORIES = ROW_WIDTH - FIRST_CATEGORY
+STEP = 1 / 8
+UNKNOWN = "unknown"
+IGNORED = len(FAMILIES)  # in place of a family: its scales are zero
+
+# The calibration and the categories, as compiled code reads them.
+NUMBERS = records(
+    [
+        ("intercepts", "f8", RISKS),
+        *((name, "f8") for name in ("familiar", "passage_penalty", "category_slope")),
+        ("first_spam_column", "i8"),
+        ("last_column", "i8"),
+        ("codes", "u1", ROW_WIDTH),  # each column's place in `Base.category_names`
+        *((f"is_{name}", "u1", ROW_WIDTH) for name in ("code", "notice", "personal")),
+    ]
+)
+
+
+class Categories(NamedTuple):
+    """`notice/bank` and `notice/travel` are counted apart, and both are shown as `notice`."""
+
+    ham: tuple[str, ...] = ()
+    spam: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    reader: Reader
+    calibration: Calibration
+    categories: Categories
+    messages: Array  # (ham, spam) that were counted. The starter's recipe weighs some as fractions.
+    slots: Array  # the occupied ones, in order
+    counts: Array  # (ham, spam) for each of those
+    rows: Array  # in `weights`, for each of those
+    weights: Array  # row 0 is zeros, for the slots that are not occupied
+
+    def __post_init__(self) -> None:
+        """Compiled code trusts these, and they may come from a file."""
+        shaped = len(self.slots) == len(self.counts) == len(self.rows) and self.weights.shape[1:] == (
+            ROW_WIDTH,
+        )
+        inside = self.slots.max(initial=0) < self.reader.settings.slots and self.rows.max(initial=0) < len(
+            self.weights
+        )
+        counted = self.messages.shape == (2,) and self.messages.min() >= 0 and self.counts.min(initial=0) >= 0
+        if not (shaped and inside and counted and sum(map(len, self.categories)) <= MOST_CATEGORIES):
+            raise ValueError("its counts are impossible")
+
+    @classmethod
+    def of(
+        cls,
+        reader: Reader,
+        calibration: Calibration,
+        counts: Array,
+        by_category: "CategoryWeights | None" = None,
+    ) -> "Base":
+        """`counts` has (ham, spam) for every slot, and for the messages themselves in a last row."""
+        slots = np.flatnonzero(counts[:-1, 0] + counts[:-1, 1]).astype(np.uint32)
+        occupied, messages = counts[slots].astype(np.float32), counts[-1].astype(np.float64)
+        steps = in_steps(bayes.weights(occupied, messages, bayes.smoothing(calibration.alpha, messages)))
+        patterns = by_category.row_of_slot[slots] if by_category else np.zeros(len(slots), np.int64)
+        distinct, rows = np.unique(patterns.astype(np.int64) << 8 | steps.view(np.uint8), return_inverse=True)
+        weights = np.zeros((len(distinct) + 1, ROW_WIDTH), np.int8)
+        if by_category:
+            weights[1:] = by_category.weights[distinct >> 8]
+        signed = distinct.astype(np.int8)
+        weights[1:, FOR_HAM], weights[1:, FOR_SPAM] = np.minimum(signed, 0), np.maximum(signed, 0)
+        categories = by_category.categories if by_category else Categories()
+        return cls(
+            reader, calibration, categories, messages, slots, occupied, (rows + 1).astype(np.uint32), weights
+        )
+
+    def all_counts(self) -> Array:
+        """In the form that `of` takes."""
+        counts = np.zeros((self.reader.settings.slots + 1, 2))
+        counts[self.slots], counts[-1] = self.counts, self.messages
+        return counts
+
+    @cached_property
+    def row_of_slot(self) -> Array:
+        rows = np.zeros(self.reader.settings.slots, np.uint32)
+        rows[self.slots] = self.rows
+        return rows
+
+    @cached_property
+    def scales(self) -> Array:
+        """For each family, what one step of each column adds to the log-odds."""
+        scales = np.zeros((IGNORED + 1, ROW_WIDTH), np.float32)
+        scales[:IGNORED] = STEP
+        scales[:IGNORED, [FOR_SPAM, FOR_HAM]] *= np.reshape(self.calibration.slopes, (2, -1)).T
+        return scales
+
+    @cached_property
+    def category_names(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self._column_names))
+
+    @cached_property
+    def numbers(self) -> Array:
+        numbers, names = np.zeros(1, NUMBERS), self._column_names
+        for name in ("intercepts", "familiar", "passage_penalty", "category_slope"):
+            numbers[name] = getattr(self.calibration, name)
+        numbers["first_spam_column"], numbers["last_column"] = (
+            FIRST_CATEGORY + len(self.categories.ham),
+            len(names),
+        )
+        numbers["codes"][0, : len(names)] = [self.category_names.index(name) for name in names]
+        for name in ("code", "notice", "personal"):
+            numbers[f"is_{name}"][0, : len(names)] = np.equal(names, name)
+        return numbers
+
+    @cached_property
+    def identity(self) -> str:
+        settings, knowledge = self.reader.settings, self.reader.knowledge
+        described = repr((astuple(settings), self.categories, knowledge.digest))
+        calibration = np.hstack(astuple(self.calibration), dtype=float)
+        arrays = calibration, self.messages, self.slots, self.counts, self.rows, self.weights
+        return mmh3.hash_bytes(
+            b"".join([described.encode(), *map(mmh3.hash_bytes, map(bytes, arrays))])
+        ).hex()[:12]
+
+    @property
+    def _column_names(self) -> list[str]:
+        return [UNKNOWN] * FIRST_CATEGORY + [
+            name.partition("/")[0] for side in self.categories for name in side
+        ]
+
+
+class CategoryWeights(NamedTuple):
+    """The categories' columns of some rows of weights, and each slot's row."""
+
+    categories: Categories
+    row_of_slot: Array
+    weights: Array
+
+
+def in_steps(weights: Array) -> Array:
+    return np.clip(np.rint(weights / STEP), -127, 127).astype(np.int8)

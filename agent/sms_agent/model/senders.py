@@ -1,0 +1,94 @@
+"""Finds the rule for each sender, however the gateway writes it: `+33 2 70`, `0033270` and `whatsapp:+33270` agree."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from sms_agent.machine import Array, at_index, entry, inlined
+from sms_agent.model.table import home, row_at, seek
+from sms_agent.text.hashing import chain, mix
+
+LONGEST = 62
+WHOLE, PREFIX, MAIL_DOMAIN = range(3)
+SHORTEST_INTERNATIONAL = 7  # digits: a prefix written with a plus matches no short code
+
+_SIGNS = b" -()."
+_CHANNEL = re.compile(rb"\0[a-z]+:(?=\+?\d)")
+_TRUNK_PREFIXES = {"1": b"", "7": b"8", "39": b""}  # elsewhere a national number may begin with 0
+
+
+def folded(senders: Sequence[object]) -> bytes:
+    """Without case or signs, each after a zero byte. A batch is treated as one string, which is far quicker."""
+    try:
+        joined = "\0".join(senders)  # type: ignore[arg-type]
+    except TypeError:
+        joined = ""
+    if joined.count("\0") != len(senders) - 1 or not joined:
+        joined = "\0".join("" if sender is None else str(sender).replace("\0", "") for sender in senders)
+    return f"\0{joined}\0".casefold().encode(errors="replace").translate(None, _SIGNS)
+
+
+def international(senders: bytes, home_country: str | None) -> bytes:
+    """Folded senders with each number in its international form, and no channel's name before it."""
+    senders = (_CHANNEL.sub(b"\0", senders) if b":" in senders else senders).replace(b"\x0000", b"\0+")
+    if not home_country:
+        return senders
+    trunk = _TRUNK_PREFIXES.get(home_country, b"0")
+    national = rb"\0(?:%b(?=\d{7,12}\0)|(?=\d{7,10}\0))" % trunk if trunk else rb"\0(?=\d{7,10}\0)"
+    return re.sub(national, b"\0+" + home_country.encode(), senders)
+
+
+@inlined
+def _key(letters: int, kind: int) -> int:
+    return mix(chain(letters, kind))
+
+
+@entry
+def fill_keys(senders: Array, kinds: Array, keys: Array, lengths: Array) -> None:
+    """The key and the length of each of the rules' folded senders."""
+    number, letters, length = 0, 1, 0
+    for letter in senders[1:]:
+        if letter == 0:
+            keys[number], lengths[number] = _key(letters, kinds[number]), length
+            number, letters, length = number + 1, 1, 0
+        elif letter != ord("+"):
+            letters, length = chain(letters, letter), length + 1
+
+
+@inlined
+def rule_for(rules: Array, entries: Array, key: int) -> int:
+    """The number of the rule with this key; 0, which is no rule, without one."""
+    at = seek(entries, key, home(entries, key))
+    while row_at(entries, at) >= 0 and rules[row_at(entries, at)].key != key:
+        at = seek(entries, key, at + 1)
+    return max(row_at(entries, at), 0)
+
+
+@entry
+def match(rules: Array, entries: Array, prefix_lengths: int, senders: Array, found: Array) -> None:
+    """Put in `found` each folded sender's rule, where that is more exact than the one there."""
+    start = 1
+    for number in range(len(found)):
+        end, letters, domain, length, prefix, local_prefix = start, 1, 0, 0, 0, 0
+        while senders[at_index(end)]:
+            letter, end = senders[at_index(end)], end + 1
+            if letter == ord("+"):
+                continue
+            letters, length = chain(letters, letter), length + 1
+            if domain or letter == ord("@"):
+                domain = chain(1 if letter == ord("@") else domain, letter)
+            if length <= LONGEST and prefix_lengths >> length & 1:
+                rule = rule_for(rules, entries, _key(letters, PREFIX))
+                prefix, local_prefix = rule or prefix, rule if rule and not rules[rule].plus else local_prefix
+        rule = rule_for(rules, entries, _key(letters, WHOLE))
+        if domain and not rule:
+            rule = rule_for(rules, entries, _key(domain, MAIL_DOMAIN))
+        rule = rule or (prefix if length >= SHORTEST_INTERNATIONAL else local_prefix)
+        if rules[rule].exactness > rules[found[number]].exactness:
+            found[number] = rule
+        start = end + 1
+
+
+def as_array(senders: bytes) -> Array:
+    return np.frombuffer(senders, np.uint8)
