@@ -10,11 +10,11 @@ if TYPE_CHECKING:
 Column = Literal["senders", "accounts", "recipients", "times"]
 
 UNDECODED, MISSING_PARTS = "undecoded", "missing_parts"
-MARKS = {
-    UNDECODED: "its bytes could not be decoded as text, so it goes to review",
-    MISSING_PARTS: "it was judged before all of its parts had come",
+ENGINE_SIGNALS = {
+    UNDECODED: "Its bytes could not be decoded as text, so they may hide anything.",
+    MISSING_PARTS: "It was judged before all of its parts had come.",
 }
-"""The signals that come from how a message arrived, with their meanings."""
+"""The signals that the engine and its stages add to the guards', with their meanings."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +26,7 @@ class Messages:
     accounts: Sequence[str | None] | None = None
     recipients: Sequence[str | None] | None = None
     times: Sequence[int] | None = None  # in milliseconds since the epoch
-    marks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the rows that have each of MARKS
+    marks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the rows that have each of those two
 
     def __len__(self) -> int:
         return len(self.texts)
@@ -64,12 +64,17 @@ class Engine:
         needs = {column for stage in self._stages for column in stage.needs}
         if self._model().rules.needs_senders:
             needs.add("senders")
+        if self._model().needs_accounts:
+            needs.add("accounts")
         return frozenset(needs)
 
     def decide(self, messages: Messages) -> Decisions:
         """Changes nothing."""
         model = self._model()
-        decisions = Decisions(messages, model.classify(messages.texts, messages.senders), model)
+        verdicts = model.classify(messages.texts, messages.senders, messages.accounts)
+        for signal, rows in messages.marks.items():
+            verdicts = _marked(verdicts, signal, rows) if rows else verdicts
+        decisions = Decisions(messages, verdicts, model)
         for stage in self._stages:
             decisions = Decisions(messages, stage.check(decisions), model)
         return decisions
@@ -77,3 +82,23 @@ class Engine:
     def committed(self, decisions: Decisions) -> None:
         for stage in self._stages:
             stage.update(decisions)
+
+
+def meaning(signal: str) -> str:
+    """A signal in plain words."""
+    from sms_agent.model import SIGNALS
+
+    if signal.startswith("rule:"):
+        section, _, entry = signal.removeprefix("rule:").partition(":")
+        return f"The rules file has {entry} under {section}."
+    return (SIGNALS | ENGINE_SIGNALS).get(signal, "This version does not know that signal.")
+
+
+def _marked(verdicts: "Verdicts", signal: str, rows: Sequence[int]) -> "Verdicts":
+    import numpy as np  # `--help` imports this module
+
+    marked = np.zeros(len(verdicts), bool)
+    marked[rows] = True
+    if signal == UNDECODED:  # never clean by the model's word alone
+        verdicts = verdicts.overruled(marked & (verdicts.reason == "model"), signal, unsure=True)
+    return verdicts.overruled(marked, signal)

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import numpy as np
 
 from sms_agent import SpamFilter
@@ -16,7 +14,7 @@ class SecondCopy(Stage):
 
     def check(self, decisions):
         again = np.array([recipient in self.seen for recipient in decisions.messages.recipients])
-        return replace(decisions.verdicts, unsure=again)
+        return decisions.verdicts.overruled(again, "second_copy", unsure=True)
 
     def update(self, decisions):
         self.seen.update(decisions.messages.recipients)

@@ -13,7 +13,7 @@ from sms_agent.logs import printable
 if TYPE_CHECKING:
     from sms_agent.files import Chunk
 
-HEADER = "verdict  p(spam)  reason  message"
+HEADER = "verdict  p(spam)  reason  category    message"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,11 +38,12 @@ def run(options: Options) -> int:
 def _rows(chunk: "Chunk", scores: Scores) -> list[str]:
     cells = {name: coloured(f"{name:7}", name) for name in ("ham", "unsure", "spam")}
     outcomes = map(outcome, scores.spam.tolist(), scores.unsure.tolist())
-    reasons = map(scores.reasons.__getitem__, scores.reason_code.tolist())
-    rows = zip(outcomes, scores.probability.tolist(), reasons, chunk.texts, strict=True)
+    reasons, categories = scores.reason.column(), map(printable, scores.category.column())
+    rows = zip(outcomes, scores.probability.tolist(), reasons, categories, chunk.texts, strict=True)
     return [
-        f"{cells[name]}  {probability:7.3f}  {reason:6}  {text if text.isprintable() else printable(text)}"
-        for name, probability, reason, text in rows
+        f"{cells[name]}  {probability:7.3f}  {reason:6}  {category:10}  "
+        + (text if text.isprintable() else printable(text))
+        for name, probability, reason, category, text in rows
     ]
 
 
@@ -56,7 +57,9 @@ def _records(chunk: "Chunk", scores: Scores, with_file: bool) -> list[Any]:
         "verdict": np.array(["ham", "spam"], object)[scores.spam.view(np.uint8)].tolist(),
         "spam_probability": scores.probability.tolist(),
         "unsure": scores.unsure.tolist(),
-        "reason": np.array(scores.reasons, object)[scores.reason_code].tolist(),
+        "reason": scores.reason.column(),
+        "category": scores.category.column(),
+        "signals": scores.signals.column(),
         "sender": chunk.senders,
         "account": chunk.accounts,
         "text": chunk.texts,

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from sms_agent.cli.judging import ModelOptions
 from sms_agent.cli.messages import MessageOptions
 from sms_agent.cli.output import Output, coloured, outcome, write_json_lines, write_lines
+from sms_agent.engine import meaning
 from sms_agent.logs import printable
 from sms_agent.options import option
 
@@ -32,9 +33,9 @@ def run(options: Options) -> int:
     feed = options.messages.open()
     model = options.judging.load()
     for chunk in feed:
-        senders = chunk.senders or [""] * len(chunk.texts)
-        for text, sender in zip(chunk.texts, senders, strict=True):
-            explanation = model.explain(text, sender or None)
+        nobody = [""] * len(chunk.texts)
+        for text, sender, account in zip(chunk.texts, chunk.senders or nobody, chunk.accounts or nobody, strict=True):
+            explanation = model.explain(text, sender or None, account or None)
             if options.printing.is_table:
                 write_lines(_table(text, explanation, options.top))
             else:
@@ -49,6 +50,8 @@ def _record(text: str, explanation: "Explanation", top: int) -> dict[str, Any]:
         "spam_probability": explanation.probability,
         "unsure": explanation.unsure,
         "reason": explanation.reason,
+        "category": explanation.category,
+        "signals": explanation.signals,
         "text": text,
         "pieces": [piece._asdict() for piece in explanation[:top]],
         "rest": sum(piece.weight for piece in explanation[top:]),
@@ -66,6 +69,8 @@ def _table(text: str, explanation: "Explanation", top: int) -> list[str]:
     lines = [
         printable(text),
         f"{coloured(name, name)}, p(spam) {explanation.probability:.3f}, {DECIDERS[explanation.reason]}",
+        printable(f"category: {explanation.category}"),
+        *(printable(f"{signal}: {meaning(signal)}") for signal in explanation.signals),
         f"  weight  {'':{BAR}}  piece",
     ]
     for weight, piece in rows:

@@ -7,7 +7,7 @@ import signal
 import sys
 import threading
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
+    from sms_agent.bus import Client
     from sms_agent.files import Chunk
     from sms_agent.model import SpamFilter
 
@@ -45,17 +46,28 @@ class ModelOptions:
         model = self.scoring.load()
         if self.live:
             from sms_agent.bus import connect
-            from sms_agent.stream.snapshots import resume
 
-            with (
-                connect(self.connection) as client,
-                resume(client, self.topics, self.layout, model, None) as follower,
-            ):
-                follower.catch_up()
-            model = follower.model
+            with connect(self.connection) as client:
+                model = with_feedback(model, client, self.topics, self.layout)
         if not model.trained:
             logging.getLogger(__name__).warning("This model knows too little to block anything by itself")
         return model
+
+
+def with_feedback(model: "SpamFilter", client: "Client", topics: Topics, layout: Layout) -> "SpamFilter":
+    from sms_agent.stream.snapshots import resume
+
+    with resume(client, topics, layout, model, None) as follower:
+        follower.catch_up()
+    return follower.model
+
+
+class Coded(NamedTuple):
+    codes: "NDArray[np.integer]"
+    values: Sequence[Any]
+
+    def column(self) -> list[Any]:
+        return list(map(self.values.__getitem__, self.codes.tolist()))
 
 
 class Scores(NamedTuple):
@@ -64,8 +76,9 @@ class Scores(NamedTuple):
     probability: "NDArray[np.float64]"
     spam: "NDArray[np.bool_]"
     unsure: "NDArray[np.bool_]"
-    reason_code: "NDArray[np.uint8]"
-    reasons: tuple[str, ...]
+    reason: Coded
+    category: Coded
+    signals: Coded
 
 
 def judged(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:
@@ -84,7 +97,7 @@ def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
     from sms_agent.model import REASONS
 
     verdicts = Engine(lambda: model).decide(Messages(*columns)).verdicts
-    return Scores(verdicts.probability, verdicts.spam, verdicts.unsure, verdicts.reason_code, REASONS)
+    return Scores(verdicts.probability, verdicts.spam, verdicts.unsure, Coded(verdicts.reason_code, REASONS), Coded(verdicts.category_code, verdicts.categories), Coded(verdicts.signal_code, verdicts.signal_sets))
 
 
 def _judged_aside(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:

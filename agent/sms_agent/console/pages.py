@@ -10,6 +10,7 @@ from msgspec import Meta, Struct
 from sms_agent.console import recent, review
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.messages import Message
+from sms_agent.engine import meaning
 from sms_agent.model import Explanation
 from sms_agent.text import MAX_TEXT_LENGTH
 
@@ -47,6 +48,7 @@ class MarksQuery(Struct):
 class ExplainQuery(Struct):
     text: Text
     sender: Short | None = None
+    account: Short | None = None
 
 
 def status(feeds: Feeds) -> Json:
@@ -69,7 +71,7 @@ def review_page(feeds: Feeds, query: ReviewQuery) -> Json:
     ]
     if shown:
         message, *others = shown[0].messages[:_TEXTS_SHOWN]
-        groups[0]["explanation"] = _evidence(message.text, feeds.model.explain(message.text, message.sender))
+        groups[0]["explanation"] = _evidence(message.text, feeds.model.explain(message.text, message.sender, message.account))
         groups[0]["variants"] = [other.text for other in others]
     return {
         "ready": ready,
@@ -110,12 +112,14 @@ def marks(feeds: Feeds, query: MarksQuery) -> list[Json]:
 
 def explanation(feeds: Feeds, query: ExplainQuery) -> Json:
     model = feeds.caught_up_model()
-    found = model.explain(query.text, query.sender)
+    found = model.explain(query.text, query.sender, query.account)
     return _evidence(query.text, found) | {
         "verdict": "spam" if found.spam else "ham",
         "unsure": found.unsure,
         "probability": found.probability,
         "reason": found.reason,
+        "category": found.category,
+        "signals": list(map(meaning, found.signals)),
         "label": model.label_of(query.text),
     }
 

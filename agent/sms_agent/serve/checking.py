@@ -11,7 +11,6 @@ import msgspec
 from sms_agent.engine import Decisions, Engine
 from sms_agent.model import Verdicts
 from sms_agent.parts import Joiner
-from sms_agent.stream.judge import _take
 from sms_agent.web.access import Refusal
 from sms_agent.wire.decisions import encode_decisions
 from sms_agent.wire.decoding import BatchDecoder, Inbound
@@ -90,7 +89,7 @@ class Checker:
         ids = [identity or next(self._ids) for identity in inbound.ids]
         messages, of_row = inbound.messages([round(time.time() * 1000)] * len(ids) if timed else None)
         decided = self._engine.decide(messages)
-        verdicts = decided.verdicts if of_row is None else _take(decided.verdicts, of_row)
+        verdicts = decided.verdicts if of_row is None else decided.verdicts.take(of_row)
         return Checked(
             decided, verdicts, encode_decisions(ids, inbound.documents, verdicts, decided.model.identity)
         )

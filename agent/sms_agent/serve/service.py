@@ -75,11 +75,12 @@ class Service:
                 return
 
     def _do_chores(self) -> None:
-        for _ in range(len(self._answered)):
-            decisions, verdicts, values = self._answered.popleft()
-            self._engine.committed(decisions)
-            self._counter.count(verdicts)
+        if answered := [self._answered.popleft() for _ in range(len(self._answered))]:
+            for checked in answered:
+                self._engine.committed(checked.decisions)
+            self._counter.count([checked.verdicts for checked in answered])
             if self._connection:
-                self._journal.add(values, verdicts.unsure.tolist())
+                values = [value for checked in answered for value in checked.values]
+                self._journal.add(values, [flag for checked in answered for flag in checked.verdicts.unsure.tolist()])
         self._metrics.count()
         self._served.tend()

@@ -102,7 +102,7 @@ class Judge:
         read = time.perf_counter()
 
         outcome.decisions = decided = self._engine.decide(messages)
-        outcome.verdicts = verdicts = decided.verdicts if of_row is None else _take(decided.verdicts, of_row)
+        outcome.verdicts = verdicts = decided.verdicts if of_row is None else decided.verdicts.take(of_row)
         outcome.parts = list(inbound.wholes.values())
         scored = time.perf_counter()
 
@@ -184,12 +184,12 @@ class Judge:
                 outcome.skipped += 1
                 continue
             try:
-                text, label, *_, verdict = decode_label(value, self._format)
+                said = decode_label(value, self._format)
             except Unreadable as refusal:
                 outcome.refused.append((batch[row], refusal.with_traceback(None)))
             else:
-                labels.append(Label(text, label, 0, partition, offset))
-                verdicts.append(verdict)
+                labels.append(said.placed(0, partition, offset))
+                verdicts.append(said.verdict)
         for read, verdict, blocked in zip(labels, verdicts, follower.were_blocked(labels), strict=True):
             outcome.labels[read.label, verdict or _SAID[blocked]] += 1
 
@@ -197,11 +197,6 @@ class Judge:
 def _with_positions(ids: list[Any], batch: Batch) -> list[Any]:
     places = zip(ids, map(str.encode, batch.topics()), batch.partitions(), batch.offsets(), strict=True)
     return [identity or b'"%b:%d:%d"' % (topic, number, offset) for identity, topic, number, offset in places]
-
-
-def _take(verdicts: Verdicts, rows: Any) -> Verdicts:
-    columns = verdicts.probability, verdicts.spam, verdicts.unsure, verdicts.reason_code
-    return Verdicts(*(column[rows] for column in columns), verdicts.features, verdicts.unseen)  # type: ignore[call-arg]
 
 
 def _without_schemas(headers: list[Headers | None]) -> list[Headers | None]:

@@ -3,11 +3,16 @@
 import logging
 import time
 from collections import Counter
+from collections.abc import Sequence
+from itertools import groupby, product
+from operator import attrgetter
 
 import numpy as np
+from numpy.typing import NDArray
 
+from sms_agent.engine import ENGINE_SIGNALS
 from sms_agent.metrics import VERDICTS, Metrics
-from sms_agent.model import REASONS, Verdicts
+from sms_agent.model import REASONS, SIGNALS, Verdicts
 from sms_agent.stream.judge import Outcome
 from sms_agent.wire.parsing import Unreadable
 
@@ -22,16 +27,41 @@ class VerdictCounter:
     def __init__(self, metrics: Metrics) -> None:
         self._metrics = metrics
         self._verdicts = [metrics.verdicts.labels(v, reason) for reason in REASONS for v in VERDICTS]
+        # A rule's own signal may hold a phone number, so only these are counted.
+        self._signals = {name: metrics.signals.labels(name) for name in SIGNALS | ENGINE_SIGNALS}
 
-    def count(self, verdicts: Verdicts) -> None:
+    def count(self, batches: Sequence[Verdicts]) -> None:
         metrics = self._metrics
-        counts = np.bincount(verdicts.reason_code * 2 + verdicts.spam).tolist()
-        for counter, count in zip(self._verdicts, counts, strict=False):
+        reasons, spam, unsure, probability = (
+            np.concatenate([getattr(verdicts, column) for verdicts in batches])
+            for column in ("reason_code", "spam", "unsure", "probability")
+        )
+        for counter, count in zip(self._verdicts, np.bincount(reasons * 2 + spam).tolist(), strict=False):
             counter.inc(count)
-        metrics.unsure.inc(int(np.count_nonzero(verdicts.unsure)))
-        metrics.probability.observe(verdicts.probability)
-        metrics.features.inc(verdicts.features)
-        metrics.unseen_features.inc(verdicts.unseen)
+        metrics.unsure.inc(int(np.count_nonzero(unsure)))
+        metrics.probability.observe(probability)
+        metrics.features.inc(sum(verdicts.features for verdicts in batches))
+        metrics.unseen_features.inc(sum(verdicts.unseen for verdicts in batches))
+        self._count_categories(batches, spam)
+        self._count_signals(batches)
+
+    def _count_categories(self, batches: Sequence[Verdicts], spam: NDArray[np.bool_]) -> None:
+        for categories, alike in groupby(batches, attrgetter("categories")):  # a new model may have others
+            codes = np.concatenate([verdicts.category_code for verdicts in alike]).astype(int)
+            counts = np.bincount(codes * 2 + spam[: len(codes)]).tolist()
+            spam = spam[len(codes) :]
+            for labels, count in zip(product(categories, VERDICTS), counts, strict=False):
+                if count:
+                    self._metrics.categories.labels(*labels).inc(count)
+
+    def _count_signals(self, batches: Sequence[Verdicts]) -> None:
+        counts: Counter[str] = Counter()
+        for verdicts in batches:
+            for signals, count in zip(verdicts.signal_sets, np.bincount(verdicts.signal_code).tolist(), strict=False):
+                for signal in signals:
+                    counts[signal] += count
+        for signal in counts.keys() & self._signals.keys():
+            self._signals[signal].inc(counts[signal])
 
 
 class Recorder:
@@ -51,7 +81,7 @@ class Recorder:
         for stage, seconds in (outcome.seconds | {"commit": commit_seconds}).items():
             metrics.stage_seconds.labels(stage).observe(seconds)
         if outcome.verdicts:
-            self._counter.count(outcome.verdicts)
+            self._counter.count([outcome.verdicts])
             self._time(len(outcome.verdicts), outcome.timestamps)
         self._count_parts(outcome)
         for cause, count in Counter(refusal.cause for _, refusal in outcome.refused).items():

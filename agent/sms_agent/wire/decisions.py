@@ -5,6 +5,7 @@ import json
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import repeat
 
 import msgspec
@@ -14,7 +15,7 @@ from sms_agent.model import REASONS, Verdicts
 from sms_agent.wire.formats import Fields, Format
 from sms_agent.wire.parsing import Unreadable, decode_json
 
-ENVELOPE_BYTES = 200  # more than a decision adds to its id and its message
+ENVELOPE_BYTES = 1000  # more than a decision adds to its id and its message
 
 # A probability has six decimals. Looking up two groups of three is quicker than formatting a float.
 _UP_TO_THOUSANDTHS = np.array(
@@ -25,6 +26,8 @@ _UP_TO_THOUSANDTHS = np.array(
     object,
 )
 _MILLIONTHS = np.array([b"%03d" % n for n in range(1000)], object)
+_LONGEST_SIGNAL = 300  # bytes; a rule's may be of any length
+_PLAIN_ID = re.compile(r"[A-Za-z0-9_.:-]*")  # which no writer of JSON escapes
 _BLOCKED = re.compile(rb',"verdict":"spam",("spam_probability":[^,]+),"unsure":false,"reason":"\w+",')
 _RELEASED = rb',"verdict":"ham",\1,"unsure":false,"reason":"released",'
 
@@ -51,14 +54,19 @@ class Decision:
 def encode_decisions(
     ids: Sequence[bytes], documents: Sequence[bytes], verdicts: Verdicts, model: str
 ) -> list[bytes]:
-    closings = np.array(
-        [
-            f',"unsure":{unsure},"reason":"{reason}","model":"{model}","message":'.encode()
-            for reason in REASONS
-            for unsure in ("false", "true")
-        ],
-        object,
-    )
+    # All that follows the probability is written once for each combination that the batch has.
+    kinds = (verdicts.signal_code << 8 | verdicts.category_code) << 8 | verdicts.reason_code * 2 + verdicts.unsure
+    each = kinds.tolist()
+    closings = {
+        kind: _closing(
+            bool(kind & 1),
+            REASONS[kind >> 1 & 0x7F],
+            verdicts.categories[kind >> 8 & 0xFF],
+            verdicts.signal_sets[kind >> 16],
+            model,
+        )
+        for kind in set(each)
+    }
     # Rounded down, so that a message which passed never shows the threshold that blocks.
     thousandths, millionths = np.divmod((verdicts.probability * 1e6).astype(np.int32), 1000)
     pieces = zip(
@@ -66,12 +74,27 @@ def encode_decisions(
         ids,
         _UP_TO_THOUSANDTHS[verdicts.spam.view(np.uint8), thousandths].tolist(),
         _MILLIONTHS[millionths].tolist(),
-        closings[verdicts.reason_code * 2 + verdicts.unsure].tolist(),
+        map(closings.__getitem__, each),
         documents,
         repeat(b"}"),
         strict=False,
     )
     return list(map(b"".join, pieces))
+
+
+@lru_cache(4096)
+def _closing(unsure: bool, reason: str, category: str, signals: tuple[str, ...], model: str) -> bytes:
+    names = [signal.encode()[:_LONGEST_SIGNAL].decode(errors="ignore") for signal in signals]
+    fields = {"unsure": unsure, "reason": reason, "category": category, "signals": names, "model": model}
+    return b',%b,"message":' % msgspec.json.encode(fields)[1:-1]
+
+
+def openings(identity: str) -> tuple[bytes, ...]:
+    """Every decision with this id, as a string or as a number, starts with one of these."""
+    plain = _PLAIN_ID.match(identity)[0]  # type: ignore[index]
+    if plain != identity:
+        return (b'{"id":"%b' % plain.encode(),)
+    return b'{"id":"%b",' % plain.encode(), b'{"id":%b,' % plain.encode()
 
 
 def with_whole_text(document: bytes, text: str) -> bytes:

@@ -37,6 +37,11 @@ class Feedback(NamedTuple):
     reverts: Revert | None = None
     verdict: str | None = None  # what the agent had decided, if the record is a decision with a label added
 
+    def placed(self, timestamp: int, partition: int, offset: int) -> "Label":
+        from sms_agent.model import Label  # `sms-agent label` uses this module and needs no model
+
+        return Label(self.text, self.label, timestamp, partition, offset, self.by, self.source, self.account)
+
 
 def encode_label(
     text: str,
@@ -102,14 +107,11 @@ def _revert(given: object) -> Revert | None:
 
 def labels_in(batch: Batch, format: Format) -> "list[Label]":
     """The readable labels, each stamped with its place in the topic."""
-    from sms_agent.model import Label  # `sms-agent label` uses this module and needs no model
-
     labels = []
     columns = batch.values(), batch.timestamps(), batch.partitions(), batch.offsets()
     for value, timestamp, partition, offset in zip(*columns, strict=True):
         try:
-            text, label, *_ = decode_label(value or b"", format)
+            labels.append(decode_label(value or b"", format).placed(timestamp, partition, offset))
         except Unreadable:
             continue
-        labels.append(Label(text, label, timestamp, partition, offset))
     return labels

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sms_agent import SpamFilter
 from sms_agent.bus import Partition, Record
 from sms_agent.metrics import CAUSES
-from sms_agent.model import Thresholds
+from sms_agent.model import Rules, Thresholds
 from sms_agent.settings import Layout
 from sms_agent.stream import dead_letters
 from tests.agent.stream.records import TOPICS, decide
@@ -33,6 +33,8 @@ def test_a_decision_holds_the_verdict_and_the_message_byte_for_byte(model):
         "spam_probability": pytest.approx(model.classify([PRIZE]).probability[0], abs=1e-6),
         "unsure": False,
         "reason": "model",
+        "category": model.classify([PRIZE]).category[0],
+        "signals": list(model.classify([PRIZE]).signals[0]),
         "model": model.identity,
         "message": json.loads(value),
     }
@@ -44,6 +46,39 @@ def test_an_unsure_message_is_delivered_and_copied_to_review():
     _, written = decide(model, [b'{"text": "See you at six"}'])
     assert written[TOPICS.review] == written[TOPICS.ham]
     assert json.loads(written[TOPICS.review][0][1])["unsure"] is True
+
+
+def test_each_decision_has_its_own_category_and_signals(tmp_path):
+    model = SpamFilter.starter()
+    (tmp_path / "rules.toml").write_text('[block]\ndomains = ["bad.example"]\n')
+    model.rules = Rules.load(tmp_path / "rules.toml")
+    model.learn(PRIZE, "ham", account="acme")
+    texts, accounts = [PRIZE, PRIZE, "Your code is 481516", "see www.bad.example"], ["acme", "other", None, None]
+    messages = [{"id": n, "text": text, "account": accounts[n]} for n, text in enumerate(texts)]
+    _, written = decide(model, [json.dumps(message).encode() for message in messages])
+    decided = sorted((json.loads(v) for _, v, _ in written[TOPICS.ham] + written[TOPICS.spam]), key=lambda d: d["id"])
+    expected = model.classify(texts, accounts=accounts)
+    assert [decision["verdict"] for decision in decided] == ["ham", "spam", "ham", "spam"]
+    assert [decision["category"] for decision in decided] == expected.category.tolist()
+    assert [tuple(decision["signals"]) for decision in decided] == expected.signals
+    assert "rule:block.domains:bad.example" in decided[3]["signals"]
+
+
+def test_how_a_message_arrived_is_in_its_signals(model):
+    def part(ref, number, text):
+        return {"text": text, "part": {"ref": ref, "number": number, "of": 2}}
+
+    messages = [part(1, 2, "at six"), {"text": 5}, part(2, 1, "See you"), part(1, 1, "See you "), {"binary": "83", "coding": 4}]
+    outcome, written = decide(model, [json.dumps(message).encode() for message in messages], key=b"k")
+    decided = [json.loads(value) for _, value, _ in written[TOPICS.ham]]
+    assert [(d.get("text"), set(d["signals"]) & {"missing_parts", "undecoded"}) for d in decided] == [
+        ("See you at six", set()),
+        ("See you", {"missing_parts"}),
+        ("See you at six", set()),
+        (None, {"undecoded"}),
+    ]
+    assert decided[3]["unsure"]
+    assert len(outcome.decisions.messages) == 3  # the whole is scored once
 
 
 @given(VALUES, st.sampled_from(["json", "text", "twilio", "jasmin"]))

@@ -1,6 +1,8 @@
+from prometheus_client import generate_latest
+
 from sms_agent import SpamFilter, metrics
-from sms_agent.model import REASONS
-from sms_agent.stream.recording import Recorder
+from sms_agent.model import REASONS, Rules
+from sms_agent.stream.recording import Recorder, VerdictCounter
 from tests.agent.stream.records import decide
 
 WRONG_FIELD, RIGHT_FIELD = b'{"sms": {"body": "private"}}', b'{"text": "See you at six"}'
@@ -21,6 +23,18 @@ def test_each_record_is_counted_once():
     assert sample("sms_skipped_records_total") == 1
     assert sample("sms_batch_size_sum") == 4
     assert metrics.REASONS == REASONS
+
+
+def test_categories_and_signals_are_counted_but_no_rule_is_a_label(tmp_path):
+    model, counted = SpamFilter.starter(), metrics.Metrics()
+    (tmp_path / "rules.toml").write_text('[block]\nsenders = ["+447700900123"]\n')
+    model.rules = Rules.load(tmp_path / "rules.toml")
+    batches = [model.classify(["Your code is 481516"] * 2, senders) for senders in (["+447700900123", "Bank"], None)]
+    VerdictCounter(counted).count(batches)
+    sample, category = counted.registry.get_sample_value, str(batches[1].category[0])
+    assert sample("sms_categories_total", {"category": category, "verdict": "ham"}) == 3
+    assert sample("sms_signals_total", {"signal": "blocked_sender"}) == 1
+    assert b"447700" not in generate_latest(counted.registry)
 
 
 def test_when_nearly_all_is_refused_the_log_names_the_fields_and_the_option(caplog):

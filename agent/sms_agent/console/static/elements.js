@@ -84,7 +84,11 @@ export function verdictTag({ verdict, unsure }, className = "") {
 
 export function facts(message, ...more) {
   const sender = message.sender && foreignText(`from ${message.sender}`);
-  return element("div", "facts", element("span", "", clock(message.time)), sender, foreignText(`id ${message.id}`), ...more);
+  const account = message.account && `account ${message.account}`;
+  const others = [account, `id ${message.id}`, message.category, ...message.signals].filter(Boolean);
+  return element(
+    "div", "facts", element("span", "", clock(message.time)), sender, ...others.map((fact) => foreignText(fact)), ...more,
+  );
 }
 
 // Redraws only on change, so that a selection or the keyboard's focus survives polling.
