@@ -19,7 +19,9 @@ def main():
         pieces = [text[at : at + PART_LENGTH] for at in range(0, len(text), PART_LENGTH)]
         for number, piece in enumerate(pieces, 1):
             part = {"ref": ref % 256, "number": number, "of": len(pieces)}
-            parts.append({"id": f"{ref}.{number}", "recipient": f"+1555{ref:07}", "part": part, "text": piece})
+            parts.append(
+                {"id": f"{ref}.{number}", "recipient": f"+1555{ref:07}", "part": part, "text": piece}
+            )
             expected[parts[-1]["id"]] = spam
     random.Random(0).shuffle(parts)
     alone = model.classify([part["text"] for part in parts]).spam.tolist()

@@ -98,6 +98,12 @@ class Metrics:
             return Gauge(f"sms_{name}", help, registry=registry)
 
         self.verdicts = counter("verdicts", "Committed verdicts.", verdict=VERDICTS, reason=REASONS)
+        self.categories = Counter(
+            "sms_categories_total", "Verdicts by category.", ["category", "verdict"], registry=registry
+        )
+        self.signals = Counter(
+            "sms_signals_total", "Verdicts that a guard bore on.", ["signal"], registry=registry
+        )
         self.unsure = counter("unsure", "Messages delivered as ham and copied to review.")
         self.dead_letters = counter("dead_letters", "Records that could not be read.", cause=CAUSES)
         self.skipped = counter("skipped_records", "Records with a null value.")

@@ -218,6 +218,9 @@ class Scoring:
     unsure_threshold: float | None = option(
         None, "copy to review from this probability up (default: the model's)", "P", within=(0, 1)
     )
+    subscribers_to_block: int = option(
+        3, "how many different subscribers must report a campaign to block it", "N", within=(1, 32)
+    )
 
     def __post_init__(self) -> None:
         if 0 in (self.spam_threshold, self.unsure_threshold):
@@ -236,6 +239,7 @@ class Scoring:
         if unsure > spam:
             raise SettingsError(f"--unsure-threshold ({unsure}) is above the spam threshold ({spam})")
         model.thresholds = Thresholds(spam=spam, unsure=unsure)
+        model.subscribers_to_block = self.subscribers_to_block
         if self.rules:
             model.rules = Rules.load(self.rules)
         return model

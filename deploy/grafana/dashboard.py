@@ -124,6 +124,25 @@ def traffic() -> Panels:
             {"{{verdict}} by {{reason}}": rate(VERDICTS, "verdict, reason")},
         ),
         graph(
+            "Verdicts by category",
+            "What kinds of message pass and are blocked. Blocked codes and notices deserve a look.",
+            "mps",
+            {"{{category}} {{verdict}}": rate("sms_categories_total", "category, verdict")},
+            stacked=True,
+        ),
+        graph(
+            "Signals",
+            "Verdicts that each guard bore on. One verdict can have several.",
+            "mps",
+            {"{{signal}}": rate("sms_signals_total", "signal")},
+        ),
+        graph(
+            "Parts of long messages",
+            "Parts judged with their whole message or with less, and those whose producer used a wrong key.",
+            "mps",
+            {"{{message}}": rate("sms_parts_total", "message"), "miskeyed": rate("sms_miskeyed_parts_total")},
+        ),
+        graph(
             "Dead letters",
             "Records that could not be read, by cause, and null records, which are skipped.",
             "mps",

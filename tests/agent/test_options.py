@@ -66,5 +66,5 @@ def test_a_secret_is_neither_an_option_nor_printed():
 
 def test_what_follows_two_dashes_is_never_an_option():
     options = parse(["classify", "--", "--model=other", "--"], {}).options
-    assert options.scoring.model is None
+    assert options.judging.scoring.model is None
     assert "('--model=other', '--')" in repr(options)

@@ -30,6 +30,7 @@ COMMANDS = {
     "send": "write messages to the inbound topic",
     "label": "tell the running agents that a message is ham or spam",
     "labels": "list the labels, or revert one author's",
+    "why": "find what became of a message, and what decided it",
     "status": "show topics, lag, agents and the model",
     "export": "write the live model, with its labels, to a file",
     "replay": "send dead letters back to where they came from",

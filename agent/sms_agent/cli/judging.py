@@ -97,7 +97,14 @@ def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
     from sms_agent.model import REASONS
 
     verdicts = Engine(lambda: model).decide(Messages(*columns)).verdicts
-    return Scores(verdicts.probability, verdicts.spam, verdicts.unsure, Coded(verdicts.reason_code, REASONS), Coded(verdicts.category_code, verdicts.categories), Coded(verdicts.signal_code, verdicts.signal_sets))
+    return Scores(
+        verdicts.probability,
+        verdicts.spam,
+        verdicts.unsure,
+        Coded(verdicts.reason_code, REASONS),
+        Coded(verdicts.category_code, verdicts.categories),
+        Coded(verdicts.signal_code, verdicts.signal_sets),
+    )
 
 
 def _judged_aside(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:

@@ -24,7 +24,12 @@ if TYPE_CHECKING:
 
 MOST_SHOWN = 5
 _DONE = {"spam": "blocked", "unsure": "delivered and copied to review", "ham": "delivered"}
-_BY = {"model": "by the model", "report": "by a label", "rule": "by a rule", "released": "by a reviewer's release"}
+_BY = {
+    "model": "by the model",
+    "report": "by a label",
+    "rule": "by a rule",
+    "released": "by a reviewer's release",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +49,9 @@ def run(options: Options) -> int:
     from sms_agent.stream.finding import Search
     from sms_agent.wire.formats import Format
 
-    search = Search(options.id, options.sender, options.period.milliseconds, options.topics, Format(options.layout))
+    search = Search(
+        options.id, options.sender, options.period.milliseconds, options.topics, Format(options.layout)
+    )
     with connect(options.connection) as client:
         found = heapq.nlargest(MOST_SHOWN + 1, search.run(client), key=lambda one: one.record.timestamp)
         if not found:
@@ -53,7 +60,10 @@ def run(options: Options) -> int:
                 "or be in another --format or --topic-prefix"
             )
         if len(found) > MOST_SHOWN:
-            print(f"These are the newest {MOST_SHOWN}; narrow it with --sender, --since or --until.", file=sys.stderr)
+            print(
+                f"These are the newest {MOST_SHOWN}; narrow it with --sender, --since or --until.",
+                file=sys.stderr,
+            )
         accounts = _accounts(client, options, found[:MOST_SHOWN][::-1])
     if options.printing.is_table:
         write_lines([printable(line) for account in accounts for line in _lines(account)])
@@ -67,25 +77,41 @@ def _accounts(client: "Client", options: Options, found: "list[Found]") -> list[
     from sms_agent.wire.formats import Format
 
     base, labels = options.scoring.load(), (client, options.topics.feedback, Format(options.layout))
-    then = reasons_then(*labels, base, [(record.timestamp, decision) for record, decision in found if decision])
+    then = reasons_then(
+        *labels, base, [(record.timestamp, decision) for record, decision in found if decision]
+    )
     live = with_feedback(base.copy(), client, options.topics, options.layout)
     accounts = []
     for record, decision in found:
-        place = {"id": options.id, "time": shown(record.timestamp), **dict(zip(record._fields[:3], record, strict=False))}
+        place = {
+            "id": options.id,
+            "time": shown(record.timestamp),
+            **dict(zip(record._fields[:3], record, strict=False)),
+        }
         if decision is None:
             accounts.append(place | _dead_letter(record))
         else:
             today = explained(live, decision)
-            accounts.append(place | _decision(decision, next(then)) | _today(decision, today, label_behind(*labels, today)))
+            accounts.append(
+                place
+                | _decision(decision, next(then))
+                | _today(decision, today, label_behind(*labels, today))
+            )
     return accounts
 
 
 def _dead_letter(record: "Record") -> dict[str, Any]:
     from sms_agent.stream.dead_letters import CAUSE, DETAIL
 
-    cause, detail = ((dict(record.headers).get(name) or b"").decode(errors="replace") for name in (CAUSE, DETAIL))
+    cause, detail = (
+        (dict(record.headers).get(name) or b"").decode(errors="replace") for name in (CAUSE, DETAIL)
+    )
     advice = "Once the cause is fixed, 'sms-agent replay' sends it through again."
-    return {"verdict": "dead letter", "cause": cause, "because": [f"It could not be read ({cause}): {detail}.", advice]}
+    return {
+        "verdict": "dead letter",
+        "cause": cause,
+        "because": [f"It could not be read ({cause}): {detail}.", advice],
+    }
 
 
 def _decision(decision: "Decision", reasons: "Reasons") -> dict[str, Any]:
@@ -93,15 +119,22 @@ def _decision(decision: "Decision", reasons: "Reasons") -> dict[str, Any]:
     because = [f"It was {_DONE[name]} {_BY.get(decision.reason, f'by a {decision.reason}')}."]
     if reasons.pieces:
         weighed = ", ".join(f'"{piece}"' for piece in reasons.pieces)
-        because.append(f"Its chance of being spam was {decision.probability:.3f}. What weighed most: {weighed}.")
+        because.append(
+            f"Its chance of being spam was {decision.probability:.3f}. What weighed most: {weighed}."
+        )
     because += [f"{meaning(signal)} [{signal}]" for signal in decision.signals]
     if reasons.label:
         because.append(_told(reasons.label))
     elif decision.reason == "report":
-        because.append("That label is not in the feedback topic as of then: it has expired, or is in the model file.")
+        because.append(
+            "That label is not in the feedback topic as of then: it has expired, or is in the model file."
+        )
     fields = decision.fields
     return {
-        **{name: getattr(decision, name) for name in ("verdict", "unsure", "reason", "category", "signals", "model")},
+        **{
+            name: getattr(decision, name)
+            for name in ("verdict", "unsure", "reason", "category", "signals", "model")
+        },
         "spam_probability": decision.probability,
         **{name: getattr(fields, name) for name in ("sender", "account", "text")},
         "label": reasons.label and _label(reasons.label),
@@ -112,7 +145,11 @@ def _decision(decision: "Decision", reasons: "Reasons") -> dict[str, Any]:
 def _today(decision: "Decision", today: "Explanation", label: "Entry | None") -> dict[str, Any]:
     name = outcome(today.spam, today.unsure)
     differs = name != outcome(decision.verdict == "spam", decision.unsure)
-    said = f"Today it would be {_DONE[name]} {_BY[today.reason]}." if differs else "Today's verdict would be the same."
+    said = (
+        f"Today it would be {_DONE[name]} {_BY[today.reason]}."
+        if differs
+        else "Today's verdict would be the same."
+    )
     return {
         "today": {
             "differs": differs,
@@ -140,6 +177,8 @@ def _told(entry: "Entry") -> str:
 
 def _lines(account: dict[str, Any]) -> list[str]:
     heading = "{id} at {time}, in {topic}:{partition}:{offset}".format_map(account)
-    facts = [f"{name}: {account[name]}" for name in ("sender", "account", "category", "text") if account.get(name)]
+    facts = [
+        f"{name}: {account[name]}" for name in ("sender", "account", "category", "text") if account.get(name)
+    ]
     told = [*facts, *account["because"], *account.get("today", {}).get("because", ())]
     return [heading, *(f"  {line}" for line in told), ""]

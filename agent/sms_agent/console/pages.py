@@ -71,7 +71,9 @@ def review_page(feeds: Feeds, query: ReviewQuery) -> Json:
     ]
     if shown:
         message, *others = shown[0].messages[:_TEXTS_SHOWN]
-        groups[0]["explanation"] = _evidence(message.text, feeds.model.explain(message.text, message.sender, message.account))
+        groups[0]["explanation"] = _evidence(
+            message.text, feeds.model.explain(message.text, message.sender, message.account)
+        )
         groups[0]["variants"] = [other.text for other in others]
     return {
         "ready": ready,

@@ -24,6 +24,7 @@ class ServedModel:
         self._files = {"model": WatchedFile(scoring.model), "rules": WatchedFile(scoring.rules)}
         self._had_topic = False
         self.model = scoring.load()
+        self.model.warm_up()
         self.live = threading.Event()
         """Set while it has every label, and Kafka answers."""
 

@@ -12,7 +12,7 @@ from functools import partial
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
 from sms_agent.serve.app import CheckApp
-from sms_agent.serve.checking import Checked, Checker, Request
+from sms_agent.serve.checking import Checked, Checker
 from sms_agent.serve.following import ServedModel
 from sms_agent.serve.journal import Journal
 from sms_agent.serve.metrics import CheckMetrics
@@ -42,7 +42,6 @@ class Service:
         self._journal = Journal(topics, self._metrics.unrecorded)
         self._engine, format = Engine(lambda: self._served.model), Format(layout)
         self._checker = Checker(self._engine, format)
-        self._checker.check([Request([format.write({"text": "compile the kernel now"})], False)])
         self._answered: deque[Checked] = deque()
         self._metrics.kafka_up.set_function(self._served.live.is_set)
 
@@ -81,6 +80,8 @@ class Service:
             self._counter.count([checked.verdicts for checked in answered])
             if self._connection:
                 values = [value for checked in answered for value in checked.values]
-                self._journal.add(values, [flag for checked in answered for flag in checked.verdicts.unsure.tolist()])
+                self._journal.add(
+                    values, [flag for checked in answered for flag in checked.verdicts.unsure.tolist()]
+                )
         self._metrics.count()
         self._served.tend()

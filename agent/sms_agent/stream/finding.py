@@ -53,16 +53,25 @@ class Search:
     def _dead_letters(self, batch: Batch) -> Iterator[Found]:
         for row in compress(range(len(batch)), map(self.topics.dead_letter.__eq__, batch.topics())):
             record = batch[row]
-            if record.timestamp in self.period and any(self._fits(record, *names) for names in self._names(record)):
+            if record.timestamp in self.period and any(
+                self._fits(record, *names) for names in self._names(record)
+            ):
                 yield Found(record, None)
 
     def _names(self, letter: Record) -> Iterator[tuple[object, str | None]]:
         """Each id that a dead letter may go by, with its sender. Of one that does not parse, any word may be it."""
-        value, place = letter.value or b"", (dict(letter.headers).get(dead_letters.SOURCE) or b"").decode(errors="replace")
+        value, place = (
+            letter.value or b"",
+            (dict(letter.headers).get(dead_letters.SOURCE) or b"").decode(errors="replace"),
+        )
         try:
             message = decode_json(self.format.codec.document(value, letter.headers))
         except (Unreadable, Stalled):
-            sender = self.sender if self.sender and (_has_word(value, self.sender) or letter.key == self.sender.encode()) else None
+            sender = (
+                self.sender
+                if self.sender and (_has_word(value, self.sender) or letter.key == self.sender.encode())
+                else None
+            )
             yield from ((identity, sender) for identity in (place, _has_word(value, self.id) and self.id))
         else:
             for paths in self.format.paths:
@@ -70,7 +79,9 @@ class Search:
                 yield from ((identity, sender) for identity in (place, at(message, paths.id)))
 
     def _fits(self, record: Record, identity: object, sender: str | None) -> bool:
-        return as_name(identity) == self.id and self.sender in (None, sender) and record.timestamp in self.period
+        return (
+            as_name(identity) == self.id and self.sender in (None, sender) and record.timestamp in self.period
+        )
 
 
 def _has_word(value: bytes, word: str) -> bool:

@@ -12,7 +12,7 @@ import numpy as np
 
 from sms_agent.bus import Batch, Headers, Offsets, Outgoing, Partition, Record
 from sms_agent.engine import Decisions, Engine
-from sms_agent.model import Label, Verdicts
+from sms_agent.model import Verdicts
 from sms_agent.parts import Whole
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream import dead_letters

@@ -48,7 +48,9 @@ def label_behind(client: Client, topic: str, format: Format, found: Explanation)
         return None
     number, offset = found.label_place
     partition = Partition(topic, number)
-    if partition not in client.describe([topic])[topic].partitions:  # a model file may bring labels from elsewhere
+    if (
+        partition not in client.describe([topic])[topic].partitions
+    ):  # a model file may bring labels from elsewhere
         return None
     record = record_at(client, partition, offset)
     try:

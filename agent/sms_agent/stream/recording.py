@@ -57,7 +57,9 @@ class VerdictCounter:
     def _count_signals(self, batches: Sequence[Verdicts]) -> None:
         counts: Counter[str] = Counter()
         for verdicts in batches:
-            for signals, count in zip(verdicts.signal_sets, np.bincount(verdicts.signal_code).tolist(), strict=False):
+            for signals, count in zip(
+                verdicts.signal_sets, np.bincount(verdicts.signal_code).tolist(), strict=False
+            ):
                 for signal in signals:
                     counts[signal] += count
         for signal in counts.keys() & self._signals.keys():

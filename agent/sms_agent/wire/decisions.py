@@ -55,7 +55,9 @@ def encode_decisions(
     ids: Sequence[bytes], documents: Sequence[bytes], verdicts: Verdicts, model: str
 ) -> list[bytes]:
     # All that follows the probability is written once for each combination that the batch has.
-    kinds = (verdicts.signal_code << 8 | verdicts.category_code) << 8 | verdicts.reason_code * 2 + verdicts.unsure
+    kinds = (
+        verdicts.signal_code << 8 | verdicts.category_code
+    ) << 8 | verdicts.reason_code * 2 + verdicts.unsure
     each = kinds.tolist()
     closings = {
         kind: _closing(

@@ -53,10 +53,15 @@ def test_each_decision_has_its_own_category_and_signals(tmp_path):
     (tmp_path / "rules.toml").write_text('[block]\ndomains = ["bad.example"]\n')
     model.rules = Rules.load(tmp_path / "rules.toml")
     model.learn(PRIZE, "ham", account="acme")
-    texts, accounts = [PRIZE, PRIZE, "Your code is 481516", "see www.bad.example"], ["acme", "other", None, None]
+    texts, accounts = (
+        [PRIZE, PRIZE, "Your code is 481516", "see www.bad.example"],
+        ["acme", "other", None, None],
+    )
     messages = [{"id": n, "text": text, "account": accounts[n]} for n, text in enumerate(texts)]
     _, written = decide(model, [json.dumps(message).encode() for message in messages])
-    decided = sorted((json.loads(v) for _, v, _ in written[TOPICS.ham] + written[TOPICS.spam]), key=lambda d: d["id"])
+    decided = sorted(
+        (json.loads(v) for _, v, _ in written[TOPICS.ham] + written[TOPICS.spam]), key=lambda d: d["id"]
+    )
     expected = model.classify(texts, accounts=accounts)
     assert [decision["verdict"] for decision in decided] == ["ham", "spam", "ham", "spam"]
     assert [decision["category"] for decision in decided] == expected.category.tolist()
@@ -68,7 +73,13 @@ def test_how_a_message_arrived_is_in_its_signals(model):
     def part(ref, number, text):
         return {"text": text, "part": {"ref": ref, "number": number, "of": 2}}
 
-    messages = [part(1, 2, "at six"), {"text": 5}, part(2, 1, "See you"), part(1, 1, "See you "), {"binary": "83", "coding": 4}]
+    messages = [
+        part(1, 2, "at six"),
+        {"text": 5},
+        part(2, 1, "See you"),
+        part(1, 1, "See you "),
+        {"binary": "83", "coding": 4},
+    ]
     outcome, written = decide(model, [json.dumps(message).encode() for message in messages], key=b"k")
     decided = [json.loads(value) for _, value, _ in written[TOPICS.ham]]
     assert [(d.get("text"), set(d["signals"]) & {"missing_parts", "undecoded"}) for d in decided] == [

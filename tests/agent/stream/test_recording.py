@@ -29,7 +29,9 @@ def test_categories_and_signals_are_counted_but_no_rule_is_a_label(tmp_path):
     model, counted = SpamFilter.starter(), metrics.Metrics()
     (tmp_path / "rules.toml").write_text('[block]\nsenders = ["+447700900123"]\n')
     model.rules = Rules.load(tmp_path / "rules.toml")
-    batches = [model.classify(["Your code is 481516"] * 2, senders) for senders in (["+447700900123", "Bank"], None)]
+    batches = [
+        model.classify(["Your code is 481516"] * 2, senders) for senders in (["+447700900123", "Bank"], None)
+    ]
     VerdictCounter(counted).count(batches)
     sample, category = counted.registry.get_sample_value, str(batches[1].category[0])
     assert sample("sms_categories_total", {"category": category, "verdict": "ham"}) == 3
