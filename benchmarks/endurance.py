@@ -5,13 +5,17 @@ import tempfile
 import time
 from pathlib import Path
 
+import msgspec
+
 from benchmarks import rig as rigging
 from benchmarks.latency import Probe, message_latencies
 from benchmarks.rig import Rig, megabytes, records
 from benchmarks.traffic import labelled_traffic
+from sms_agent.bus import connect
+from sms_agent.settings import Connection
 from sms_agent.wire.labels import encode_label
 from tests import proxy
-from tests.agents import AgentProcess
+from tests.agents import AgentProcess, read, write
 from tests.brokers import CLIENTS
 from tests.chaos.storm import Load, Victim
 from tests.waiting import wait_for
@@ -40,6 +44,29 @@ def backlog(rig, client, count):
         print(
             f"  an output that fails 8 times: peak {megabytes(victim.agent.process.pid):.0f} MB  (target: 400 MB)"
         )
+
+
+def packed(rig, client, _):
+    """Backlogs that are tiny on the wire. U+FDFA then grows eighteenfold when it is normalised."""
+    zstd = Connection(rig.bootstrap, "librdkafka", client_property=("producer.compression.type=zstd",))
+    for name, text, count in ("one letter", "a" * 40_000, 10_000), ("U+FDFA", "\ufdfa" * 40_000, 3000):
+        topics = rig.topics()
+        with connect(zstd) as sender:
+            write(sender, topics.inbound[0], [msgspec.json.encode({"text": text})] * count)
+        with AgentProcess(rig.connection(client), topics) as agent:
+            rig.await_drained(topics.group_id, topics, agent.process)
+            print(f"  {count:,} texts of {name}, 40,000 times: peak {megabytes(agent.process.pid):.0f} MB")
+
+
+def traffic(rig, client, count):
+    topics, (values, keys) = rig.topics(), records(count // (1 if client == "librdkafka" else 5))
+    rig.write(topics.inbound[0], values, keys)
+    with AgentProcess(rig.connection(client), topics) as agent:
+        rig.await_drained(topics.group_id, topics, agent.process)
+        agent.stop()
+    shared = sum(len(record.value) for record in read(rig.client, topics.traffic))
+    share = shared / sum(map(len, values))
+    print(f"  {len(values):,} at full speed: {shared:,} bytes of summaries, {share:.3%} of inbound")
 
 
 def labels(rig, client, count):
@@ -103,6 +130,7 @@ def takeover(rig, client, _):
 
 def main(argv=None):
     trials = {"backlog": (backlog, 2_000_000), "labels": (labels, 1_000_000), "takeover": (takeover, 0)}
+    trials |= {"packed": (packed, 0), "traffic": (traffic, 1_000_000)}
     parser = rigging.parser(__doc__)
     parser.add_argument("--client", choices=CLIENTS, action="append")
     parser.add_argument("--only", choices=trials, action="append")

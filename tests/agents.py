@@ -98,6 +98,10 @@ class AgentProcess:
         return next((sample.labels["model"] for sample in self.samples("sms_model_info")), None)
 
     @property
+    def traffic(self):
+        return self.metric("sms_traffic_messages"), self.metric("sms_traffic_slots")
+
+    @property
     def hazards(self):
         return {(sample.labels["kind"], sample.labels["topic"]) for sample in self.samples("sms_hazard")}
 

@@ -13,6 +13,16 @@ from tests.waiting import wait_for
 
 _CONTROLLER = 0
 _CLUSTER_ID = "c21zLWZpbHRlci10ZXN0cw"
+_GUARDED = {
+    "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "super.users": "User:ANONYMOUS",
+    "sasl.enabled.mechanisms": "OAUTHBEARER",
+    "listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config": (
+        "org.apache.kafka.common.security.oauthbearer.OAuthBearerLoginModule required "
+        'unsecuredLoginStringClaim_sub="broker";'
+    ),
+    "connections.max.reauth.ms": 60_000,  # so that a connection ends with its token
+}
 _LOGGING = """
 log4j.rootLogger=WARN, out
 log4j.logger.kafka.server.KafkaRaftServer=INFO
@@ -25,11 +35,13 @@ log4j.appender.out.layout.ConversionPattern=%d %p %m%n
 class KafkaCluster:
     """A controller and some brokers, from the Kafka 3.9 that is unpacked in `home`."""
 
-    def __init__(self, home, brokers=3, settings=None):
+    def __init__(self, home, brokers=3, settings=None, guarded=False):
+        """If `guarded`, broker 1 also has a `login_address`, for unsigned bearer tokens and subject to ACLs."""
         self._home, self._settings = Path(home), settings or {}
         self.brokers = range(1, brokers + 1)
         self._ports = [free_port() for _ in range(brokers + 1)]
         self.address = ",".join(f"127.0.0.1:{self._ports[node]}" for node in self.brokers)
+        self.login_address = f"127.0.0.1:{free_port()}" if guarded else None
         self._running = {}
 
     def __enter__(self):
@@ -90,7 +102,7 @@ class KafkaCluster:
     def _config(self, node):
         replicas = min(3, len(self.brokers))
         role, listener = ("controller", "CONTROLLER") if node == _CONTROLLER else ("broker", "PLAINTEXT")
-        return {
+        config = {
             "node.id": node,
             "process.roles": role,
             "listeners": f"{listener}://127.0.0.1:{self._ports[node]}",
@@ -110,7 +122,11 @@ class KafkaCluster:
             "broker.session.timeout.ms": 5000,
             "leader.imbalance.check.interval.seconds": 10,  # so that a restarted broker soon leads again
             "log.cleaner.dedupe.buffer.size": 8 << 20,
-        } | self._settings
+        }
+        if self.login_address:
+            config |= _GUARDED
+            config["listeners"] += f",SASL_PLAINTEXT://{self.login_address}" * (node == 1)
+        return config | self._settings
 
     def _java(self, *arguments):
         options = "-Xmx512m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1"

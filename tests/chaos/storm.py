@@ -25,17 +25,14 @@ AGENT_FAULTS = ("kill_in_commit", "cut_in_commit", "pause", "kill", "cut", "rest
 BROKER_FAULTS = ("kill_broker", "roll_brokers")
 _AMONG_THEM = ("kill_broker", *BROKER_FAULTS)
 TEXTS = (
-    "Running {} minutes late, tell them the {} is by the {} and the {} can wait",
+    "Running {} minutes late: {}, {} and {} first, then {}, {} or {}",
     "Your code is {}. Do not share it with anyone",
     "URGENT! You have won a {} pound prize. Call 09061701461 to claim",
     "Parcel {} is on hold, pay the fee at redeliver-now.example.top/pay",
     "Привет, встретимся в {}",
 )
-WORDS = [
-    first + last
-    for first in ("sun", "box", "tea", "mud", "oak", "pin")
-    for last in ("hut", "pot", "bag", "lid", "mat")
-]
+WORDS = """lunch garden kitchen train dog cat film school coffee milk bread cake football beach park river uncle
+sister friend coat bag book chair window shower laundry homework dinner music teacher""".split()  # noqa: SIM905
 STEPS = {
     "exactly-once": (
         proxy.ADD_PARTITIONS,
@@ -51,7 +48,7 @@ STEPS = {
 def _text(kind, number):
     """Wordings keep changing, so that there is always traffic to share."""
     return TEXTS[kind % len(TEXTS)].format(
-        number, *(WORDS[number // step % len(WORDS)] for step in (7, 211, 6007))
+        number, *(WORDS[number // step % 30] for step in (1, 7, 31, 97, 211, 6007))
     )
 
 
@@ -176,7 +173,8 @@ class Storm:
         ]
 
     def _models(self):
-        return [victim.agent.model for victim in self._victims]
+        """The base and the labels, and the traffic."""
+        return [(victim.agent.model, victim.agent.traffic) for victim in self._victims]
 
     def _settle(self):
         def drained():

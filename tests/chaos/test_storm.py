@@ -6,3 +6,4 @@ def test_three_agents_under_faults_lose_and_double_nothing(connection, is_apache
     findings = storm.run()
     assert findings.clean, findings
     assert (findings.messages, storm.leaks) == (12_000, [])
+    assert findings.summaries

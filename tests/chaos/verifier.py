@@ -17,9 +17,9 @@ class Findings:
     wrong_reviews: int
     wrong_dead_letters: int
     models: int
-    parts_judged_apart: (
-        int  # of messages that were sent whole; right, if a fault kept them apart for too long
-    )
+    # Of messages that were sent whole; right, if a fault kept them apart for too long.
+    parts_judged_apart: int
+    summaries: int
 
     @property
     def clean(self):
@@ -59,6 +59,7 @@ def verify(bootstrap, topics, models):
         wrong_dead_letters=(bad - letters).total() + (letters - bad).total(),
         models=len(set(models)),
         parts_judged_apart=apart,
+        summaries=sum(1 for _ in committed(bootstrap, topics.traffic)),
     )
 
 

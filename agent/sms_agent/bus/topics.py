@@ -23,6 +23,9 @@ TIMESTAMPS, BROKERS_CLOCK = "message.timestamp.type", "LogAppendTime"
 # The labels are half of the model, so they must outlive any retention.
 _KEEP_FOREVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
 _ENOUGH_REPLICAS = 3
+# A model counts the newest 20,000 texts of at most 30 days, whose summaries take up to 10 MB.
+_KEEP_A_WINDOW = {"retention.ms": str(30 * 86_400_000), "retention.bytes": str(16 << 20)}
+_SMALL_SEGMENTS = {"segment.bytes": str(4 << 20), "cleanup.policy": "delete"}  # only whole ones are deleted
 
 
 def ensure_topics(
@@ -52,6 +55,17 @@ def ensure_topics(
         log.info("Created %s", ", ".join(missing))
     if topics.feedback in found and len(found[topics.feedback].partitions) > 1:
         _stamp_on_arrival(client, topics.feedback)
+
+
+def ensure_traffic(client: Client, topic: str) -> None:
+    if not client.describe([topic]):
+        try:
+            _create(client, topic, 1, _KEEP_A_WINDOW | _SMALL_SEGMENTS)
+        except Interrupted:
+            raise
+        except BusError:  # a managed cluster may have its own idea of a segment
+            _create(client, topic, 1, _KEEP_A_WINDOW)
+        log.info("Created %s", topic)
 
 
 def replicas_for_labels(brokers: int, inbound: Mapping[str, TopicInfo]) -> int:

@@ -1,4 +1,4 @@
-"""Write the live model to a file: the base model with every label in the feedback topic.
+"""Write the live model to a file: the base model with every label, and the traffic.
 
 Give it the agents' --model and --format. An agent that starts from the file counts no label twice.
 """

@@ -31,12 +31,15 @@ class Options:
 
 def run(options: Options) -> int:
     from sms_agent.bus import connect
+    from sms_agent.stream.hazards import traffic_not_shared
     from sms_agent.stream.snapshots import resume
     from sms_agent.stream.survey import survey_agents, survey_hazards, survey_model, survey_topics
 
     with connect(options.connection) as client:
         topics, agents = survey_topics(client, options.topics), survey_agents(client, options.topics)
         hazards, model = survey_hazards(client, options.topics), None
+        if alone := [agent.name for agent in agents if agent.shares_traffic is False]:
+            hazards.append(traffic_not_shared(options.topics.traffic, f"see the log of {', '.join(alone)}"))
         feedback = client.describe([options.topics.feedback]).get(options.topics.feedback)
         if feedback and not feedback.leaderless:
             base = options.scoring.load()
@@ -85,6 +88,9 @@ def _print_agents(group: str, agents: "list[AgentStatus]") -> None:
 def _print_model(model: "ModelStatus") -> None:
     print(f"Model {model.identity}: base {model.base} with {model.labels:,} labels.")
     print(f"It has counted {model.ham:,} ham and {model.spam:,} spam.")
+    print(
+        f"It knows the traffic from {model.traffic_messages:,} recent messages, in {model.traffic_slots:,} slots."
+    )
     if not model.trained:
         print(f"It is {_UNTRAINED}.")
     if model.expired_offsets:

@@ -11,6 +11,7 @@ from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge, Outcome
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
+from sms_agent.stream.observing import Sharing
 from sms_agent.stream.recording import Recorder
 from sms_agent.wire.parsing import Stalled
 
@@ -28,6 +29,7 @@ class Agent:
     membership: Membership
     model: LiveModel
     judge: Judge
+    sharing: Sharing
     monitor: Monitor
     health: Health
     metrics: Metrics
@@ -51,15 +53,19 @@ class Agent:
                     while not self.stop.is_set():
                         self._turn(member)
                     self.health.waiting_for = "stopping"
+                    self.sharing.tend(wait=0)
+                    self._share_alone(member)
             except Interrupted as error:
                 self._recover(error)
 
     def _turn(self, member: Member) -> None:
         batch = member.poll(self._limit, 0 if self.model.busy else _IDLE_SECONDS)
         self.model.learn()
+        self.sharing.tend()
         self.judge.room.follow(member.assignment, member.acquired())
         if batch.positions or not self.judge.room.is_empty:
             self._deliver(batch, member)
+        self._share_alone(member)
         del batch  # kafka-python keeps the stack of each poll that found nothing, for up to a second
         self.model.tend()
         self._report(member)
@@ -69,12 +75,19 @@ class Agent:
         if not outcome.positions:
             return
         started = time.perf_counter()
-        member.commit(outcome.outputs, outcome.positions, outcome.notes(self.model.note))
+        with self.sharing.outputs() as summaries:
+            member.commit([*outcome.outputs, *summaries], outcome.positions, outcome.notes(self.model.note))
         self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
         self.judge.committed(outcome)
         self._count_expired(batch)
         self.health.pulse("progress")
         self._limit = min(self.largest_batch, self._limit + self._limit // 8 + 1)
+
+    def _share_alone(self, member: Member) -> None:
+        """Summaries that found no batch to go with."""
+        if self.sharing.waiting:
+            with self.sharing.outputs() as summaries:
+                member.commit(summaries, {})
 
     def _decide(self, batch: Batch) -> Outcome:
         try:

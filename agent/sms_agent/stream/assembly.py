@@ -6,9 +6,9 @@ import logging
 import threading
 from collections.abc import Iterator
 
-from sms_agent.bus import Client, Membership, connect, ensure_topics
+from sms_agent.bus import BusError, Client, Membership, connect, ensure_topics
 from sms_agent.bus.deadline import patiently
-from sms_agent.bus.topics import record_limit
+from sms_agent.bus.topics import ensure_traffic, record_limit
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
 from sms_agent.settings import AgentSettings, Topics
@@ -18,6 +18,7 @@ from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.monitor import Monitor
+from sms_agent.stream.observing import Observer, Sharing
 from sms_agent.stream.snapshots import Snapshots
 from sms_agent.stream.survey import labels_were_deleted
 from sms_agent.stream.waiting import WaitingRoom
@@ -41,6 +42,8 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         client = keep(connect(settings.connection))
         log.info("Connected with %s; delivery is %s", client.name, settings.delivery.delivery)
         ensure_topics(client, topics, _topics_to_make(client, topics), running.partitions)
+        with contextlib.suppress(BusError):  # it can do without, and says so
+            ensure_traffic(client, topics.traffic)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
         model.follower.model.warm_up()
         health.watch()
@@ -50,12 +53,16 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
             topics.group_id, [*topics.inbound, topics.feedback], settings.delivery, record_bytes
         )
         monitor = keep(Monitor(settings.connection, topics, model, health, metrics))
-        engine = Engine(lambda: model.follower.model)
+        observer = Observer(record_bytes)
+        sharing = Sharing(client, observer, model, metrics)
+        engine = Engine(lambda: model.follower.model, [observer] if running.observe else [])
         judge = Judge(topics, layout, record_bytes, engine, WaitingRoom(running.part_timeout))
         # A batch makes many short-lived objects and no cycles; do not search all the others for its sake.
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))
-        yield Agent(client, membership, model, judge, monitor, health, metrics, running.batch_size, stop)
+        yield Agent(
+            client, membership, model, judge, sharing, monitor, health, metrics, running.batch_size, stop
+        )
 
 
 def _topics_to_make(client: Client, topics: Topics) -> list[str]:

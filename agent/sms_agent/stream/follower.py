@@ -1,9 +1,10 @@
-"""Keeps a model up to date with every label in the feedback topic."""
+"""Keeps a model up to date with every label in the feedback topic, and with the traffic."""
 
 import logging
 import time
 from collections import ChainMap
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 from sms_agent.bus import Batch, Client, Interrupted, Partition, TopicReader
@@ -12,6 +13,7 @@ from sms_agent.bus.reader import record_at
 from sms_agent.model import Label, SpamFilter
 from sms_agent.settings import Layout, Topics
 from sms_agent.stream.hazards import open_transaction
+from sms_agent.stream.traffic import TrafficFollower
 from sms_agent.wire.formats import Format
 from sms_agent.wire.labels import labels_in
 
@@ -21,6 +23,7 @@ _LABELS_A_STEP = 2000
 _VERDICTS_REMEMBERED = 50_000
 _TRANSACTION_GRACE = 3.0
 _PATIENCE = 30.0
+_BY_THE_BROKER = 1 << 42  # added to a timestamp; in milliseconds, it is the year 2109
 
 
 class Follower(Closing):
@@ -32,6 +35,7 @@ class Follower(Closing):
     def __init__(self, client: Client, topics: Topics, layout: Layout, model: SpamFilter) -> None:
         self.model = model
         self._client, self.name, self._format = client, topics.feedback, Format(layout)
+        self.traffic = TrafficFollower(client, topics.traffic, model)
         self._reader: TopicReader | None = None
         self._blocked = False  # by a transaction that someone has left open
         self._moved_at = 0.0
@@ -43,6 +47,9 @@ class Follower(Closing):
         self.positions = {Partition(self.name, int(n)): at for n, at in saved.get("positions", {}).items()}
         self.expired: int = saved.get("expired", 0)
         self._landmark: list[int] = saved.get("landmark", [])  # a label's partition, offset and timestamp
+        self._read_again = not saved.get(
+            "exact"
+        )  # its labels were counted by other tables or another release
         self.replaced = saved.get("topic", self.name) != self.name
         """Whether the topic has turned out not to be the one that the model's labels came from."""
         if self.replaced:
@@ -50,17 +57,26 @@ class Follower(Closing):
 
     @property
     def caught_up(self) -> bool:
-        """Whether it has all the labels that could be read when it connected."""
+        """Whether it has all that could be read when it connected."""
+        return self._has_labels and self.traffic.caught_up
+
+    @property
+    def _has_labels(self) -> bool:
         return self._reader is not None and (self._reader.caught_up or self._blocked)
 
     def step(self, timeout: float = 0) -> bool:
-        """Apply some of the labels that have arrived; True if any had. After `Interrupted`, call again."""
+        """Apply some of what has arrived; True if anything had. After `Interrupted`, call again."""
+        busy = self.traffic.step()
+        return self._step_labels(timeout if self.traffic.caught_up and not busy else 0) or busy
+
+    def _step_labels(self, timeout: float) -> bool:
         reader = self.open()
-        live = self.caught_up
+        live = self._has_labels
         try:
             batch = reader.poll(_LABELS_A_STEP, timeout)
         except Interrupted:
-            self.close()
+            reader.close()
+            self._reader = None
             raise
         self._apply(batch, live)
         if batch.positions:
@@ -89,10 +105,12 @@ class Follower(Closing):
         """To be saved with the model, so that a follower of that file starts from here."""
         positions = {str(partition.number): offset for partition, offset in self.positions.items()}
         place = {"topic": self.name, "id": self.topic.id, "positions": positions, "expired": self.expired}
-        return {"feedback": place | {"landmark": self._landmark}}
+        place |= {"landmark": self._landmark, "exact": not self._read_again}
+        return {"feedback": place} | self.traffic.notes()
 
     def close(self) -> None:
         """A later `step` connects again, and finds any new partitions."""
+        self.traffic.close()
         if self._reader:
             self._reader.close()
             self._reader = None
@@ -101,7 +119,7 @@ class Follower(Closing):
         """Connect, if need be. Only then is it known whether the topic was `replaced`."""
         if self._reader:
             return self._reader
-        reader = TopicReader(self._client, [self.name], start=self.positions)
+        reader = TopicReader(self._client, [self.name], start={} if self._read_again else self.positions)
         topic = reader.topics[self.name]
         try:
             same = not self.positions or self._is_the_same_topic(reader)
@@ -112,6 +130,8 @@ class Follower(Closing):
             reader.close()
             self._start_over()
             return self.open()
+        if not self.positions:
+            self.model.unstamp_labels()  # any that it has are from elsewhere, so their offsets mean nothing here
         self.expired += sum(max(0, first - self.positions.get(p, 0)) for p, first in reader.first.items())
         if self.expired:
             log.warning(
@@ -121,6 +141,7 @@ class Follower(Closing):
                 self.name,
             )
         self.topic, self.positions, self._reader = topic, dict(reader.positions), reader
+        self._read_again = False
         self._blocked, self._moved_at = False, time.monotonic()
         return reader
 
@@ -156,7 +177,7 @@ class Follower(Closing):
         if labels := labels_in(batch, self._format):
             if live:
                 self._remember_verdicts(labels)
-            self.model.apply(labels)
+            self.model.apply(_in_order_of_arrival(labels, batch))
             self._landmark = [labels[-1].partition, labels[-1].offset, labels[-1].timestamp]
         # Only now, and in one step: other threads take these positions to mean "applied".
         self.positions = self.positions | dict(batch.positions)
@@ -169,3 +190,16 @@ class Follower(Closing):
     def _verdicts_on(self, labels: Sequence[Label]) -> dict[tuple[int, int], bool]:
         blocked = self.model.classify([label.text for label in labels]).spam.tolist()
         return dict(zip(((label.partition, label.offset) for label in labels), blocked, strict=True))
+
+
+def _in_order_of_arrival(labels: list[Label], batch: Batch) -> list[Label]:
+    """Timestamps decide between partitions. A topic with several is set to the brokers' clock, so any label that
+    a producer stamped arrived before those that a broker did, whatever time it claims."""
+    places = zip(batch.partitions(), batch.offsets(), strict=True)
+    by_broker = set(compress(places, batch.stamped_by_broker()))
+    return [
+        label._replace(timestamp=label.timestamp + _BY_THE_BROKER)
+        if (label.partition, label.offset) in by_broker
+        else label._replace(timestamp=min(label.timestamp, _BY_THE_BROKER))
+        for label in labels
+    ]

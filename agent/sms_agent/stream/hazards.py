@@ -108,3 +108,12 @@ def open_transaction(partition: Partition, offset: int) -> Hazard:
         f"a producer has left a transaction open at {partition.topic}:{partition.number}:{offset}, which hides "
         "all that follows. Find it with 'kafka-transactions.sh describe-producers', and restart it",
     )
+
+
+def traffic_not_shared(topic: str, cause: str) -> Hazard:
+    return Hazard(
+        "traffic_not_shared",
+        topic,
+        f"an agent runs on the traffic that it has seen itself. Create {topic}, and let agents read and write it "
+        f"({cause})",
+    )

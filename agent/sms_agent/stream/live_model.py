@@ -1,4 +1,4 @@
-"""The model that an agent is running: its file, its rules and its labels, each kept current."""
+"""The model that an agent is running: its file, rules, labels and traffic, each kept current."""
 
 import dataclasses
 import json
@@ -47,6 +47,8 @@ class LiveModel(Closing):
         self.failure: str | None = None
         """Why labels are not arriving."""
         self.topic_missing = False
+        self.unshared_because: str | None = None
+        """Why it knows only the traffic that it has seen itself."""
         self.busy = False
         """Whether more labels are probably waiting."""
 
@@ -54,6 +56,8 @@ class LiveModel(Closing):
         metrics.model_trained.set_function(lambda: self.follower.model.trained)
         metrics.slots.set_function(lambda: self.follower.model.slots)
         metrics.slots_in_use.set_function(lambda: self.follower.model.slots_in_use)
+        metrics.traffic_messages.set_function(lambda: self.follower.model.traffic_messages)
+        metrics.traffic_slots.set_function(lambda: self.follower.model.traffic_slots)
         metrics.feedback_expired.set_function(lambda: self.follower.expired)
 
     @property
@@ -61,13 +65,18 @@ class LiveModel(Closing):
         """Stored with the group's offsets, where `status` finds it."""
         model = self.follower.model
         note = {"model": model.identity, "labels": model.label_count, "trained": model.trained}
+        note |= {"traffic": model.traffic_messages, "shared": not self.unshared_because}
         return json.dumps(note | {"feedback": self._topics.feedback, "at": round(time.time(), 3)})
 
+    @property
+    def saving(self) -> bool:
+        """A model that is being saved takes nothing in, and the verdicts must not wait for the disk."""
+        return self._snapshots is not None and self._snapshots.writing
+
     def learn(self, timeout: float = 0) -> None:
-        """Apply the labels that have arrived."""
+        """Apply the labels and the traffic that have arrived."""
         self.busy = False
-        # A model that is being saved takes no labels, and the verdicts must not wait for the disk.
-        if time.monotonic() < self._retry_at or (self._snapshots and self._snapshots.writing):
+        if (started := time.monotonic()) < self._retry_at or self.saving:
             time.sleep(timeout)
             return
         try:
@@ -79,7 +88,8 @@ class LiveModel(Closing):
         except Interrupted as error:
             if str(error) != self.failure:
                 log.warning("Not receiving labels; trying again. %s", error)
-            self.failure, self._retry_at = str(error), time.monotonic() + _RETRY_SECONDS
+            now = time.monotonic()  # verdicts have waited meanwhile, so a slow failure is tried less often
+            self.failure, self._retry_at = str(error), now + max(_RETRY_SECONDS, 2 * (now - started))
             self.topic_missing = isinstance(error, MissingTopic)
         else:
             self.failure, self.topic_missing = None, False
@@ -106,7 +116,8 @@ class LiveModel(Closing):
 
     def _notes(self) -> dict[str, Any]:
         """`origin` names the model file that the topic's labels were applied to."""
-        return self.follower.notes() | {"origin": "" if self.follower.replaced else self._origin}
+        origin = "" if self.follower.replaced else self._origin
+        return self.follower.notes() | {"origin": origin, "labels": self.follower.model.label_count}
 
     def _begin_successor(self) -> None:
         """The old model keeps deciding until the new one has all the labels."""
@@ -117,7 +128,12 @@ class LiveModel(Closing):
             self._metrics.reloads.labels("model", "refused").inc()
         else:
             self._drop_successor()
-            model = rebased(self.follower.model, self._notes(), base) or base
+            model = base
+            if self._origin:
+                model = (
+                    rebased(self._client, self.follower.name, self.follower.model, self._notes(), base)
+                    or base
+                )
             self._successor = Follower(self._client, self._topics, self._layout, model), base.identity
         self._reload_wanted = False
 

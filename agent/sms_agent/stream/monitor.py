@@ -8,7 +8,7 @@ from sms_agent.bus import BusError, Client, Partition, connect, lag
 from sms_agent.bus.port import Closing, TopicInfo
 from sms_agent.metrics import Metrics
 from sms_agent.settings import Connection, Topics
-from sms_agent.stream.hazards import Hazard, Inspector
+from sms_agent.stream.hazards import Hazard, Inspector, traffic_not_shared
 from sms_agent.stream.health import Health
 from sms_agent.stream.live_model import LiveModel
 
@@ -72,7 +72,10 @@ class Monitor(Closing):
         missing = [name for name in self._topics.all if name not in found]
         self._health.missing = f"missing topic: {', '.join(missing)}" if missing else None
         self._measure_lag(client, found)
-        self._report(self._inspector.look(client, found))
+        hazards = self._inspector.look(client, found)
+        if cause := self._model.unshared_because:
+            hazards.append(traffic_not_shared(self._topics.traffic, cause))
+        self._report(hazards)
 
     def _measure_lag(self, client: Client, found: Mapping[str, TopicInfo]) -> None:
         led = [p for name in self._topics.inbound if name in found for p in found[name].led]

@@ -1,5 +1,6 @@
 """What a cluster says about the topics and the agents, and the model that its labels add up to."""
 
+import contextlib
 import json
 import time
 from collections.abc import Sequence
@@ -7,7 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-from sms_agent.bus import Client, Partition, lag
+from sms_agent.bus import BusError, Client, Partition, lag
 from sms_agent.bus.deadline import patiently
 from sms_agent.bus.port import TopicInfo
 from sms_agent.settings import Topics
@@ -37,6 +38,8 @@ class AgentStatus:
     model: str | None
     labels: int | None
     trained: bool | None
+    traffic_messages: int | None
+    shares_traffic: bool | None
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,15 @@ class ModelStatus:
     spam: int
     trained: bool
     expired_offsets: int
+    traffic_messages: int
+    traffic_slots: int
 
 
 def survey_topics(client: Client, topics: Topics) -> list[TopicStatus]:
-    found = client.describe(topics.all)
+    found, names = client.describe(topics.all), list(topics.all)
+    with contextlib.suppress(BusError):  # the ACLs may hide it
+        found |= client.describe([topics.traffic])
+        names.append(topics.traffic)
 
     def status(name: str, topic: TopicInfo) -> TopicStatus:
         first, ends = client.first_offsets(topic.led), client.end_offsets(topic.led)
@@ -65,7 +73,7 @@ def survey_topics(client: Client, topics: Topics) -> list[TopicStatus]:
 
     return [
         patiently(partial(status, name, found[name])) if name in found else TopicStatus(name, False)
-        for name in topics.all
+        for name in names
     ]
 
 
@@ -84,7 +92,12 @@ def survey_agents(client: Client, topics: Topics) -> list[AgentStatus]:
         note = _newest_note(client, topics.group_id, member.partitions)
         held = [f"{p.topic}:{p.number}" for p in member.partitions if p.topic != topics.feedback]
         agents.append(
-            AgentStatus(member.name, member.host, held, *map(note.get, ("model", "labels", "trained")))
+            AgentStatus(
+                member.name,
+                member.host,
+                held,
+                *map(note.get, ("model", "labels", "trained", "traffic", "shared")),
+            )
         )
     return sorted(agents, key=lambda agent: agent.name)
 
@@ -99,6 +112,8 @@ def survey_model(follower: Follower) -> ModelStatus:
         *model.messages,
         model.trained,
         follower.expired,
+        model.traffic_messages,
+        model.traffic_slots,
     )
 
 

@@ -2,10 +2,7 @@
 
 import base64
 import dataclasses
-import json
-import threading
 import time
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -15,47 +12,21 @@ from sms_agent.bus.tokens import Token, Tokens
 from sms_agent.options import SettingsError
 from sms_agent.settings import Connection
 from tests.agents import read
+from tests.issuer import SECRET, Issuer
 from tests.proxy import Proxy
 from tests.waiting import wait_for
-
-SECRET = "correct-horse"
-
-
-class Issuer(BaseHTTPRequestHandler):
-    def do_POST(self):
-        form = parse_qs(self.rfile.read(int(self.headers["Content-Length"])).decode())
-        known = (
-            self.headers["Authorization"] == "Basic " + base64.b64encode(f"agent:{SECRET}".encode()).decode()
-        )
-        answer = {"error": "invalid_client"}
-        if known := known and form == {"grant_type": ["client_credentials"], "scope": ["kafka"]}:
-            answer = {
-                "access_token": f"token{len(self.server.expiry)}",
-                "token_type": "Bearer",
-                "expires_in": 3,
-            }
-            self.server.expiry[answer["access_token"]] = time.time() + 3
-        self.send_response(200 if known else 401)
-        self.end_headers()
-        self.wfile.write(json.dumps(answer).encode())
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def issuer():
-    with ThreadingHTTPServer(("127.0.0.1", 0), Issuer) as server:
-        server.expiry = {}
-        threading.Thread(target=server.serve_forever, args=(0.02,)).start()
+    with Issuer(lifetime=3) as server:
         yield server
-        server.shutdown()
 
 
 @pytest.fixture
 def oauth(connection, issuer):
     login = {"sasl_mechanism": "OAUTHBEARER", "sasl_username": "agent", "sasl_password": SECRET}
-    login |= {"oauth_token_url": f"http://127.0.0.1:{issuer.server_port}/token", "oauth_scope": "kafka"}
+    login |= {"oauth_token_url": issuer.url, "oauth_scope": "kafka"}
     return dataclasses.replace(connection, security_protocol="SASL_PLAINTEXT", **login)
 
 

@@ -32,5 +32,5 @@ def test_it_says_what_is_missing_and_creates_nothing(connection, client, capsys)
     topics = fresh_topics()
     assert main(command_line("status", connection, topics)) == 0
     shown = capsys.readouterr().out
-    assert (shown.count("missing"), shown.count("No agent is running")) == (6, 1)
+    assert (shown.count("missing"), shown.count("No agent is running")) == (7, 1)
     assert client.describe(topics.all) == {}

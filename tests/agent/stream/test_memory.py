@@ -1,11 +1,16 @@
 import gc
+import json
+import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
-from sms_agent.settings import AgentSettings, Delivery, Layout, LocalState, Running, Scoring
+import pytest
+
+from sms_agent.bus import connect
+from sms_agent.settings import AgentSettings, Connection, Delivery, Layout, LocalState, Running, Scoring
 from sms_agent.stream import assembly
-from tests.agents import write
+from tests.agents import AgentProcess, write
 from tests.waiting import wait_for
 
 BATCHES = 20
@@ -37,3 +42,13 @@ def test_a_committed_batch_is_not_kept(connection, client, topics, monkeypatch):
             stop.set()
         ran.result()
     assert max(alive) == 1
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it measures in /proc")
+def test_a_tightly_packed_backlog_drains_within_500_mb(needs_apache_kafka, connection, bootstrap, topics):
+    packing = Connection(bootstrap, "librdkafka", client_property=("producer.compression.type=zstd",))
+    with connect(packing) as sender:
+        write(sender, topics.inbound[0], [json.dumps({"text": "hello " * 6666}).encode()] * 10_000)
+    with AgentProcess(connection, topics) as agent:
+        wait_for(lambda: agent.metric("sms_verdicts_total") == 10_000, 300)
+        assert agent.usage.peak_megabytes < 500

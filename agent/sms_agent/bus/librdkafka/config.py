@@ -10,7 +10,7 @@ Config = dict[str, Any]
 
 # It unpacks each broker's whole answer at once, and zstd can pack a flood of copies several thousand to one.
 # A broker still sends a larger batch of records, alone.
-_FETCH_BYTES = 32 << 10
+_FETCH_BYTES = 16 << 10
 # Its own log goes straight to standard error. Errors come through a callback instead.
 _SILENT = {"log_level": 0, "log.queue": True}
 
