@@ -2,13 +2,13 @@
 
 import contextlib
 import logging
-import signal
 import time
 from dataclasses import dataclass
 
 from sms_agent.options import option
 from sms_agent.settings import Connection, Layout, Scoring, Topics
 from sms_agent.web.settings import Listening, require_extra
+from sms_agent.web.stopping import interrupt_on_sigterm
 
 log = logging.getLogger(__name__)
 
@@ -25,7 +25,7 @@ class Options:
 
 def run(options: Options) -> int:
     require_extra()
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    interrupt_on_sigterm()
 
     from sms_agent.bus import Interrupted, connect
     from sms_agent.console.feeds import Feeds

@@ -83,7 +83,7 @@ def _list(client: "Client", options: Options) -> None:
 
 
 def _record(entry: "Entry") -> dict[str, object]:
-    time, partition, offset, said = entry
+    time, partition, offset, said, _ = entry
     return {
         "time": shown(time),
         "label": said.label,

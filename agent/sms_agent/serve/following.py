@@ -1,21 +1,25 @@
 """The model that `serve` answers from: as live as Kafka allows, and never missing."""
 
+import contextlib
 import logging
 import threading
+import time
 
-from sms_agent.bus import Client, ensure_topics, partitions_of
+from sms_agent.bus import BusError, Client, Interrupted, Writer, ensure_topics, partitions_of
+from sms_agent.bus.topics import ensure_traffic
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.settings import Layout, Scoring, Topics
 from sms_agent.stream.background import Background
 from sms_agent.stream.live_model import LiveModel
+from sms_agent.stream.observing import Observer, Sharing
 from sms_agent.stream.survey import labels_were_deleted
 from sms_agent.stream.watching import WatchedFile
 
 log = logging.getLogger(__name__)
 
 _TURN_SECONDS = 0.2
-_TURNS_A_PROBE = 5
+_PROBE_SECONDS = 1.0
 
 
 class ServedModel:
@@ -23,8 +27,13 @@ class ServedModel:
         self._topics, self._layout, self._scoring, self._metrics = topics, layout, scoring, metrics
         self._files = {"model": WatchedFile(scoring.model), "rules": WatchedFile(scoring.rules)}
         self._had_topic = False
+        self._writer: Writer | None = None
+        self.observer = Observer()
         self.model = scoring.load()
         self.model.warm_up()
+        metrics.traffic_messages.set_function(lambda: self.model.traffic_messages)
+        metrics.model_labels.set_function(lambda: self.model.label_count)
+        metrics.model_trained.set_function(lambda: self.model.trained)
         self.live = threading.Event()
         """Set while it has every label, and Kafka answers."""
 
@@ -34,26 +43,52 @@ class ServedModel:
         if not (self._had_topic or labels_were_deleted(client, self._topics)):
             ensure_topics(client, self._topics, only=[self._topics.feedback])
         self._had_topic = True
+        with contextlib.suppress(BusError):  # it can do without
+            ensure_traffic(client, self._topics.traffic)
         try:
             with LiveModel(client, self._topics, self._layout, self._scoring, None, self._metrics) as live:
+                sharing = Sharing(client, self.observer, live, self._metrics)
                 while not background.stop.is_set():
                     # A reader alone would only fall silent when its broker goes.
                     client.end_offsets(partitions_of(client, [self._topics.feedback]))
                     background.problems.pop("model", None)
-                    for _ in range(_TURNS_A_PROBE):
+                    until = time.monotonic() + _PROBE_SECONDS
+                    while time.monotonic() < until:
                         live.learn(_TURN_SECONDS)
                         live.tend()
                         if live.follower.caught_up:
                             self.model = live.follower.model
                             self.live.set()
+                            sharing.tend()
+                        if sharing.waiting:
+                            self._share(client, sharing)
         finally:
             self.live.clear()
+            self._close_writer()
+
+    def _share(self, client: Client, sharing: Sharing) -> None:
+        """After a failure `sharing` keeps the summaries, and tries the topic by itself."""
+        try:
+            with sharing.outputs() as outputs:
+                self._writer = self._writer or client.writer()
+                for outgoing in outputs:
+                    self._writer.write(outgoing)
+                self._writer.flush()
+        except Interrupted:
+            self._close_writer()
+
+    def _close_writer(self) -> None:
+        if self._writer:
+            self._writer.close()
+            self._writer = None
 
     def tend(self) -> None:
-        """Without Kafka, changed files are taken up here, with the labels and the traffic carried over."""
+        """Without Kafka, traffic is counted here, and changed files are taken up with the labels carried over."""
         changed = [name for name, file in self._files.items() if file.changed()]
         if self.live.is_set():
             return
+        if summary := self.observer.summary(self.model):
+            self.model.absorb(summary)
         if changed:
             result = "loaded" if self._reload(model_too="model" in changed) else "refused"
             for name in changed:

@@ -30,7 +30,9 @@ _LONGEST_TURN = 0.001  # that a background thread may keep the interpreter from 
 
 
 class Service:
-    def __init__(self, connection: Connection, topics: Topics, layout: Layout, scoring: Scoring) -> None:
+    def __init__(
+        self, connection: Connection, topics: Topics, layout: Layout, scoring: Scoring, observe: bool
+    ) -> None:
         # A request is always JSON. Under these two formats, that is what a decision's message holds.
         layout = (
             replace(layout, format="json", encoding="utf-8") if layout.format in ("avro", "text") else layout
@@ -40,8 +42,8 @@ class Service:
         self._connection = connection if connection.bootstrap_servers else None
         self._served = ServedModel(topics, layout, scoring, metrics)
         self._journal = Journal(topics, self._metrics.unrecorded)
-        self._engine, format = Engine(lambda: self._served.model), Format(layout)
-        self._checker = Checker(self._engine, format)
+        self._engine = Engine(lambda: self._served.model, [self._served.observer] if observe else [])
+        self._checker = Checker(self._engine, Format(layout))
         self._answered: deque[Checked] = deque()
         self._metrics.kafka_up.set_function(self._served.live.is_set)
 

@@ -15,6 +15,7 @@ class Entry(NamedTuple):
     partition: int
     offset: int
     said: Feedback
+    stamped_by_broker: bool = False
 
 
 class Change(NamedTuple):
@@ -28,9 +29,13 @@ def entries(client: Client, topic: str, format: Format) -> Iterator[list[Entry]]
         for batch in reader.catch_up():
             found = []
             columns = batch.timestamps(), batch.partitions(), batch.offsets(), batch.values()
-            for time, partition, offset, value in zip(*columns, strict=True):
+            for time, partition, offset, value, by_broker in zip(
+                *columns, batch.stamped_by_broker(), strict=True
+            ):
                 try:
-                    found.append(Entry(time, partition, offset, decode_label(value or b"", format)))
+                    found.append(
+                        Entry(time, partition, offset, decode_label(value or b"", format), by_broker)
+                    )
                 except Unreadable:
                     continue
             yield found
@@ -83,5 +88,8 @@ def _precedes(entry: Entry, records: dict[int, Entry]) -> bool:
 
 
 def _in_force(history: list[Entry]) -> Entry:
-    """As the model has it: the last of each partition, and of those the latest."""
-    return max({entry.partition: entry for entry in history}.values(), key=lambda entry: entry[:3])
+    """As the model has it: the last of each partition, and of those the latest, by a broker's clock if any."""
+    return max(
+        {entry.partition: entry for entry in history}.values(),
+        key=lambda entry: (entry.stamped_by_broker, *entry[:3]),
+    )

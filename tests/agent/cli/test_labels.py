@@ -56,3 +56,19 @@ def test_a_revert_is_written_once_and_is_on_record(agent_command):
 def test_a_doubtful_request_is_refused(shell, arguments, advice):
     result = shell("sms-agent", "labels", *arguments)
     assert (result.status, advice in result.err) == (2, True)
+
+
+def test_subscribers_block_together_and_a_revert_reaches_the_model(agent_command):
+    text = "The pottery class has a free place on Friday evening if you want it"
+
+    def verdict(*options):
+        [record] = agent_command("classify", text, "--live", *options).records
+        return record["verdict"], record["unsure"]
+
+    for name in "ann", "ann", "bob":
+        agent_command("label", "spam", text, "--source", "subscriber", "--by", name)
+    assert (verdict(), verdict("--subscribers-to-block", 2)) == (("ham", True), ("spam", False))
+    agent_command("labels", "revert", "--by", "ann")
+    assert verdict("--subscribers-to-block", 2) == ("ham", True)
+    agent_command("label", "spam", text, "--account", "acme")
+    assert (verdict("--account", "acme")[0], verdict("--account", "other")[0]) == ("spam", "ham")

@@ -84,6 +84,6 @@ def console_process(connection, topics, *arguments, token=None):
         try:
             yield logged(process, Path(log.name), r"The console is at (\S+)\n")
             process.terminate()
-            assert process.wait(60) == 0
+            assert process.wait(60) == 0, Path(log.name).read_text()
         finally:
             process.kill()

@@ -41,6 +41,6 @@ def server(*line, token=None):
                 web.pid = process.pid
                 yield web
             process.terminate()
-            assert process.wait(60) == 0
+            assert process.wait(60) == 0, Path(log.name).read_text()
         finally:
             process.kill()

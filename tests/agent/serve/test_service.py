@@ -20,6 +20,7 @@ def test_without_a_broker_it_serves_the_model_file_and_follows_the_rules(tmp_pat
         assert web.get("/readyz").status_code == web.get("/healthz").status_code == 200
         wait_for(lambda: web.metric("sms_verdicts_total") == 2)
         wait_for(lambda: web.metric("sms_check_requests_total", code="200") == 1)
+        wait_for(lambda: web.metric("sms_traffic_messages") == 1)  # what is blocked is not counted
         rules.write_text('[block]\nsenders = ["Pest"]\n')
         wait_for(lambda: web.check({"text": CHAT, "sender": "Pest"})["reason"] == "rule")
 
@@ -34,6 +35,8 @@ def test_it_has_the_live_labels_and_records_its_decisions_but_never_in_ham(conne
         assert sorted(recorded, key=lambda decision: decision["id"]) == given
         [row] = wait_for(lambda: page.call("live", verdict="spam")["rows"])
         assert (row["text"], row["fingerprint"]) == (POTTERY, None)  # so it cannot be released
+        assert read(client, topics.traffic, count=1)
+        wait_for(lambda: web.metric("sms_traffic_messages"))
         write(client, topics.feedback, [{"text": POTTERY, "label": "ham"}])
         wait_for(lambda: web.check({"text": POTTERY})["verdict"] == "ham")
     assert read(client, topics.ham, topics.spam) == []
