@@ -15,6 +15,7 @@ _CONTROLLER = 0
 _CLUSTER_ID = "c21zLWZpbHRlci10ZXN0cw"
 _GUARDED = {
     "authorizer.class.name": "org.apache.kafka.metadata.authorizer.StandardAuthorizer",
+    "listener.security.protocol.map": "CONTROLLER:PLAINTEXT,PLAINTEXT:PLAINTEXT,SASL_PLAINTEXT:SASL_PLAINTEXT",
     "super.users": "User:ANONYMOUS",
     "sasl.enabled.mechanisms": "OAUTHBEARER",
     "listener.name.sasl_plaintext.oauthbearer.sasl.jaas.config": (

@@ -1,13 +1,16 @@
 """Closing a client lets go of all that it holds, and never hangs."""
 
+import dataclasses
 import os
 import subprocess
 import sys
+import threading
 
 import pytest
 
-from sms_agent.bus import Membership, TopicReader, connect, lag
+from sms_agent.bus import Interrupted, Membership, TopicReader, connect, lag
 from sms_agent.settings import Delivery
+from tests import proxy
 from tests.waiting import wait_for
 
 # librdkafka can hang the whole process here, so the members live in one of their own.
@@ -32,11 +35,15 @@ def test_closing_with_a_rebalance_pending_neither_hangs_nor_complains(bootstrap,
     assert (ended.returncode, ended.stderr) == (0, "")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="it counts in /proc")
-def test_closing_frees_threads_and_descriptors_without_the_garbage_collector(connection, topics):
-    def in_use():
-        return len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
+def in_use():
+    return len(os.listdir("/proc/self/task")), len(os.listdir("/proc/self/fd"))
 
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="it counts in /proc")
+
+
+@on_linux
+def test_closing_frees_threads_and_descriptors_without_the_garbage_collector(connection, topics):
     def open_and_close():
         with connect(connection) as client:
             membership = Membership.of(topics.group_id, topics.inbound, Delivery(instance_id="only"), 10**6)
@@ -48,3 +55,22 @@ def test_closing_frees_threads_and_descriptors_without_the_garbage_collector(con
     threads, descriptors = in_use()
     kept += [open_and_close() for _ in range(3)]
     wait_for(lambda: in_use()[0] <= threads and in_use()[1] <= descriptors, 10)
+
+
+@on_linux
+def test_a_commit_that_gets_no_answer_leaves_no_thread_behind(connection, topics):
+    def waiting():
+        return [thread for thread in threading.enumerate() if thread.name in ("committing", "closing")]
+
+    delivery = Delivery(instance_id="only", transaction_timeout=1)
+    membership = Membership.of(topics.group_id, topics.inbound, delivery, 10**6)
+    with (
+        proxy.Proxy(connection.bootstrap_servers) as between,
+        connect(dataclasses.replace(connection, bootstrap_servers=between.address)) as client,
+        client.join(membership) as member,
+    ):
+        wait_for(lambda: member.poll(1, 0.1) or member.assignment)
+        between.swallowed = proxy.ADD_OFFSETS
+        with pytest.raises(Interrupted):
+            member.commit([], dict.fromkeys(member.assignment, 0))
+    wait_for(lambda: not waiting(), 20)

@@ -1,5 +1,6 @@
 """Writes records with kafka-python."""
 
+import contextlib
 from itertools import repeat
 from typing import Any
 
@@ -8,12 +9,13 @@ from kafka.partitioner import DefaultPartitioner
 
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
-from sms_agent.bus.kafka_python.errors import bounded, failure, translated
-from sms_agent.bus.port import Outgoing, Writer, Writing
+from sms_agent.bus.kafka_python.errors import failure, translated
+from sms_agent.bus.port import Interrupted, Outgoing, Writer, Writing
 
 # Its buffer has no limit of its own.
 _MOST_UNSENT_RECORDS = 10_000
 _MOST_UNSENT_BYTES = 16 << 20
+_ABORT_SECONDS = 2.0
 
 
 class _Partitioner(DefaultPartitioner):  # type: ignore[misc]
@@ -68,23 +70,31 @@ class KafkaPythonWriter(Writer):
                     self._drain()
 
     def add_offsets(self, offsets: dict[Any, Any], group_metadata: object) -> None:
-        send = self._producer.send_offsets_to_transaction
         with translated("committing"):
             self._begin()
-        bounded(self._timeout, "committing", lambda: send(offsets, group_metadata))
+            transaction = self._producer._transaction_manager
+            self._await(transaction.send_offsets_to_transaction(offsets, group_metadata), self._timeout)
 
     def flush(self) -> None:
         with translated("writing"):
             self._drain()
         if self._in_transaction:
-            bounded(self._timeout, "committing", self._producer.commit_transaction)
+            with translated("committing"):
+                self._await(self._producer._transaction_manager.begin_commit(), self._timeout)
             self._in_transaction = False
 
     def close(self) -> None:
         if self._in_transaction:
             # Otherwise readers of these topics wait until the broker expires the transaction.
-            close_quietly(self._producer.abort_transaction)
+            with contextlib.suppress(Exception):
+                self._await(self._producer._transaction_manager.begin_abort(), _ABORT_SECONDS)
         close_quietly(self._discard)
+
+    def _await(self, request: Any, seconds: float) -> None:
+        """What the producer's own methods do, but they wait for ever, even once it is closed."""
+        self._producer._sender.wakeup()
+        if not request.wait(seconds * 1000):
+            raise Interrupted(f"Kafka did not answer within {seconds:g} s while committing")
 
     def _begin(self) -> None:
         if self._transactional and not self._in_transaction:
