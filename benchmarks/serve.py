@@ -85,15 +85,18 @@ async def load(port, bodies, rate):
 
 
 def measure(name, port, pid, count):
-    figures = []
-    asyncio.run(load(port, records(2000, seed=9)[0], None))
-    for seed, (total, rate) in enumerate([(count, None), (10 * RATE, RATE)]):
+    def phase(total, rate, seed):
         bodies, before = records(total, seed)[0], cpu_seconds(pid)
         seconds = asyncio.run(load(port, bodies, rate))
         time.sleep(0.3)  # what is done after the answer counts too
-        figures.append(total / (cpu_seconds(pid) - before))
+        return total / (cpu_seconds(pid) - before), seconds
+
+    asyncio.run(load(port, records(200, seed=9)[0], None))
+    # Steady first: a server that has been quiet counts all that it sees as traffic, which costs most.
+    steady, seconds = phase(10 * RATE, RATE, 0)
+    busy, _ = phase(count, None, 1)
     median, p99 = 1000 * np.percentile(seconds, [50, 99])
-    print(f"{name:24} {figures[0]:10,.0f} {figures[1]:10,.0f} {median:8.2f} {p99:8.2f}", flush=True)
+    print(f"{name:24} {busy:10,.0f} {steady:10,.0f} {median:8.2f} {p99:8.2f}", flush=True)
 
 
 def main():

@@ -55,9 +55,7 @@ class Corrections(Closing):
             writer.send(self._topics.feedback, encode_label(text, label, AUTHOR), label_key(text))
             writer.flush()
             if self._await_feedback(client) and (self._feeds.model.label_of(text) or "forget") != label:
-                raise CorrectionError(
-                    "the label was written, but one with a later timestamp wins; check the machines' clocks"
-                )
+                raise CorrectionError("the label was written, but a later one of that text has replaced it")
             return previous
 
     def release(self, partition: int, offset: int, fingerprint: str) -> bool:

@@ -18,7 +18,8 @@ from sms_agent.stream.watching import WatchedFile
 
 log = logging.getLogger(__name__)
 
-_TURN_SECONDS = 0.2
+_TURN_SECONDS = 0.1
+_SUMMARY_SECONDS = 0.2  # a summary holds requests up while it is made, so each is kept small
 _PROBE_SECONDS = 1.0
 
 
@@ -59,7 +60,7 @@ class ServedModel:
                         if live.follower.caught_up:
                             self.model = live.follower.model
                             self.live.set()
-                            sharing.tend()
+                            sharing.tend(_SUMMARY_SECONDS)
                         if sharing.waiting:
                             self._share(client, sharing)
         finally:
@@ -87,7 +88,7 @@ class ServedModel:
         changed = [name for name, file in self._files.items() if file.changed()]
         if self.live.is_set():
             return
-        if summary := self.observer.summary(self.model):
+        if summary := self.observer.summary(self.model, _SUMMARY_SECONDS):
             self.model.absorb(summary)
         if changed:
             result = "loaded" if self._reload(model_too="model" in changed) else "refused"

@@ -18,7 +18,7 @@ from sms_agent.wire.decisions import with_whole_text
 from sms_agent.wire.formats import Format, as_name
 from sms_agent.wire.parsing import MAX_NESTING, Unreadable, is_utf8
 
-_FEW = 3  # records, for which the short cut costs more to set up than it saves
+_FEW = 8  # records, for which the short cut costs more to set up than it saves
 _ABSENT = msgspec.Raw()
 _NO_ID = (_ABSENT, msgspec.Raw(b"null"), msgspec.Raw(b'""'))
 _NAMES = {"senders": "sender", "accounts": "account", "recipients": "recipient"}  # a column's role
