@@ -47,9 +47,8 @@ class Follower(Closing):
         self.positions = {Partition(self.name, int(n)): at for n, at in saved.get("positions", {}).items()}
         self.expired: int = saved.get("expired", 0)
         self._landmark: list[int] = saved.get("landmark", [])  # a label's partition, offset and timestamp
-        self._read_again = not saved.get(
-            "exact"
-        )  # its labels were counted by other tables or another release
+        # Unless its labels were counted exactly as they would be now, and not by other tables or another release.
+        self._read_again = not saved.get("exact")
         self.replaced = saved.get("topic", self.name) != self.name
         """Whether the topic has turned out not to be the one that the model's labels came from."""
         if self.replaced:
@@ -65,9 +64,10 @@ class Follower(Closing):
         return self._reader is not None and (self._reader.caught_up or self._blocked)
 
     def step(self, timeout: float = 0) -> bool:
-        """Apply some of what has arrived; True if anything had. After `Interrupted`, call again."""
-        busy = self.traffic.step()
-        return self._step_labels(timeout if self.traffic.caught_up and not busy else 0) or busy
+        """Apply some of what has arrived; True if more may be waiting. After `Interrupted`, call again."""
+        self.traffic.step()
+        warm = self.traffic.caught_up
+        return self._step_labels(timeout if warm else 0) or not warm
 
     def _step_labels(self, timeout: float) -> bool:
         reader = self.open()
@@ -131,7 +131,8 @@ class Follower(Closing):
             self._start_over()
             return self.open()
         if not self.positions:
-            self.model.unstamp_labels()  # any that it has are from elsewhere, so their offsets mean nothing here
+            # Any labels that it has are from elsewhere, so their offsets mean nothing here.
+            self.model.unstamp_labels()
         self.expired += sum(max(0, first - self.positions.get(p, 0)) for p, first in reader.first.items())
         if self.expired:
             log.warning(

@@ -51,10 +51,10 @@ class TrafficFollower(Closing):
         self.caught_up = False
         """Whether there is nothing more worth waiting for."""
 
-    def step(self) -> bool:
-        """Absorb some of the summaries that have arrived; True if any had."""
+    def step(self) -> None:
+        """Absorb some of the summaries that have arrived."""
         if (started := time.monotonic()) < max(self._next_look, self.trouble.retry_at):
-            return False
+            return
         try:
             reader = self._reader or self._open()
             batch = reader.poll(_SUMMARIES_A_STEP, 0 if self.caught_up else 0.02)
@@ -62,7 +62,7 @@ class TrafficFollower(Closing):
             self.close()
             self.trouble.met(error, pause=2 + 10 * (time.monotonic() - started))  # verdicts waited that long
             self.caught_up = True
-            return False
+            return
         for summary in batch.values():
             self.absorb(summary or b"")
         self._positions, self.trouble.error, now = dict(reader.positions), None, time.monotonic()
@@ -72,7 +72,6 @@ class TrafficFollower(Closing):
             self._next_look = now + _LOOK_EVERY
         at_end = all(self._positions[partition] >= end for partition, end in self._ends.items())
         self.caught_up |= at_end or now > self._moved_at + _LONGEST_WAIT
-        return bool(batch.positions)
 
     def absorb(self, summary: bytes) -> None:
         try:

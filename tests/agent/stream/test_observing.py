@@ -110,6 +110,15 @@ def test_a_topic_that_refuses_summaries_stops_no_verdict(
         assert agent.metric("sms_aborts_total") == 1
 
 
+@pytest.mark.parametrize("connection", ["librdkafka"], indirect=True)
+def test_an_agent_can_be_told_not_to_observe(connection, client, topics):
+    with AgentProcess(connection, topics, "--no-observe") as agent:
+        send(client, topics, chat(50))
+        decisions(client, topics, 50)
+        assert agent.stop() == 0  # which would write any last summary
+    assert read(client, topics.traffic) == []
+
+
 def test_without_access_to_the_topic_it_counts_its_own_and_a_snapshot_keeps_that(
     client, topics, tmp_path, monkeypatch
 ):
