@@ -35,16 +35,28 @@ def joined(corpora):
 
 @cache
 def load(name):
+    """`thai:code` is the messages to which that corpus gives that category."""
     if not FOLDER.is_dir():
         raise SystemExit(f"the corpora are not in {FOLDER}; set SMS_CORPORA (docs/model-card.md lists them)")
     if name == "uci":
         lines = (FOLDER / "train" / "SMSSpamCollection").read_text(encoding="utf-8").split("\n")
         rows = [line.split("\t", 1) for line in lines if line]
     else:
+        name, _, category = name.partition(":")
         with next(FOLDER.glob(f"*/{name}.jsonl")).open(encoding="utf-8") as lines:
-            rows = [(row["label"], row["text"]) for row in map(json.loads, lines)]
+            chosen = (row for row in map(json.loads, lines) if category in ("", row.get("category")))
+            rows = [(row["label"], row["text"]) for row in chosen]
     return Corpus([text for _, text in rows], np.array([label == "spam" for label, _ in rows]))
+
+
+def texts_of(names, half, spam):
+    corpus = joined(load(name).half(half) for name in names)
+    return corpus.where(corpus.spam == spam).texts
 
 
 def public_training_data():
     return joined(map(load, ("uci", "mishra-soni", "chua")))
+
+
+def share(flags):
+    return f"{100 * np.mean(flags):.2f}% ({np.sum(flags)}/{len(flags)})"

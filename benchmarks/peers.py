@@ -4,9 +4,23 @@ import re
 import tempfile
 from functools import cache
 
-from benchmarks.corpora import public_training_data
+import numpy as np
+
+from benchmarks.corpora import Corpus, joined, public_training_data
+from sms_trainer.starter.generator import generate
+
+WANTED = True  # `benchmarks.accuracy --no-peers` turns it off
 
 _WORD = re.compile(r"\w+|[^\w\s|:]")
+
+
+@cache
+def starter_data():
+    """What the starter learned from, so that a peer starts with the same knowledge."""
+    written = list(generate(seed=1, copies=1))
+    return joined(
+        [public_training_data(), Corpus([e.text for e in written], np.array([e.spam for e in written]))]
+    )
 
 
 @cache
