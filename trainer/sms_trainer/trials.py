@@ -79,9 +79,14 @@ def try_splits(recipe: Recipe, corpus: Corpus, splits: Iterable[Split], explaine
 
 
 def try_online(
-    model: SpamFilter, corpus: Corpus, explained: int, track: Callable[[range], Iterable[int]] = iter
+    model: SpamFilter,
+    corpus: Corpus,
+    explained: int,
+    reported: float | None = None,
+    track: Callable[[range], Iterable[int]] = iter,
 ) -> Trial:
-    """Judge each message and then learn its label, as an agent would with feedback on everything."""
+    """Judge and observe each message as an agent would. Then learn its label: always, or for that share of mistakes."""
+    draws = np.random.default_rng(0).random(len(corpus))
     outcomes = Outcomes(np.empty(len(corpus)), *np.empty((3, len(corpus)), np.bool_))
     mistakes: list[Mistake] = []
     for row in track(range(len(corpus))):
@@ -92,7 +97,9 @@ def try_online(
             mistakes.append(_explain(model, corpus, row))
             if len(mistakes) > 4 * explained:
                 mistakes = _worst(mistakes, explained)
-        model.learn(text, "spam" if is_spam else "ham")
+        model.observe([text], at=0)
+        if reported is None or (outcomes.blocked[row] != is_spam and draws[row] < reported):
+            model.learn(text, "spam" if is_spam else "ham")
     worst = _worst(mistakes, explained)
     return Trial(np.arange(len(corpus)), outcomes, model.thresholds.spam, model.trained, worst)
 

@@ -48,6 +48,15 @@ def test_online_judges_each_message_before_it_learns_it(evaluate):
     assert 10 <= confusion["spam_missed"] < 30
 
 
+def test_online_learns_only_the_share_of_mistakes_that_is_reported(evaluate):
+    runs = (
+        evaluate(ROWS, "--online", "--model", "starter", "--reported", share, "--json").json
+        for share in ("0", "1")
+    )
+    none, every = (run["confusion"] for run in runs)
+    assert none["spam_missed"] > 2 * every["spam_missed"] > 0
+
+
 def test_repeats_of_a_template_cannot_flatter_the_figures_by_default(evaluate):
     chance = random.Random(0)
     noise = [
@@ -88,6 +97,7 @@ def test_a_saved_model_can_be_tested_on_one_class(evaluate):
     [
         (ROWS[:1], [], "too few to split"),
         (ROWS, ["--online", "--folds", "3"], "no splitting option"),
+        (ROWS, ["--reported", "0.2"], "needs --online"),
         (ROWS, ["--online", "--min-count", "5"], "no --min-count"),
         (ROWS, ["--model", "starter", "--no-pairs"], "--pairs cannot differ"),
         (ROWS, ["--model", "absent"], "absent"),

@@ -66,3 +66,11 @@ def test_a_bad_place_for_the_model_is_refused_first(shell, out, cause):
     size = os.path.getsize(write_export("a.csv", ROWS))
     assert cause in shell("sms-trainer", "train", "a.csv", "--out", out).err
     assert os.path.getsize("a.csv") == size
+
+
+def test_a_category_column_gives_verdicts_their_category(shell):
+    lines = [f"{label},{'family' if label == 'ham' else 'Lottery'},{text}" for label, text in ROWS]
+    Path("a.csv").write_text("\n".join(["label,kind,text", *lines]))
+    assert shell("sms-trainer", "train", "a.csv", "--category-column", "kind", "--out", "m").status == 0
+    verdicts = SpamFilter.load("m").classify(["mum dinner tonight", "claim your cash prize"])
+    assert verdicts.category.tolist() == ["family", "lottery"]

@@ -35,6 +35,10 @@ def examine(data: Data, training: Training, splitting: Splitting, testing: Testi
         raise SettingsError("--model tests a model as it is. To train on top of it, use --base instead")
     if testing.online and training.min_count > 1:
         raise SettingsError("--online learns every feature of each message, so it takes no --min-count")
+    if testing.reported is not None and not testing.online:
+        raise SettingsError(
+            "--reported is the share of mistakes that --online learns from, so it needs --online"
+        )
     saved = load_model(testing.model) if testing.model else None
     recipe = training.recipe(like=saved)
     corpus, account = read_corpus(data)
@@ -43,9 +47,14 @@ def examine(data: Data, training: Training, splitting: Splitting, testing: Testi
     if testing.online:
         model = recipe.with_threshold(saved) if saved else recipe.untrained()
         trial = try_online(
-            model, corpus, testing.mistakes, lambda rows: tracked(rows, "Judging and learning")
+            model,
+            corpus,
+            testing.mistakes,
+            testing.reported,
+            lambda rows: tracked(rows, "Judging and learning"),
         )
         method = f"predict-then-learn in file order, starting from {start or 'nothing'}"
+        method += "" if testing.reported is None else f", with {testing.reported:.0%} of mistakes reported"
     elif saved:
         trial = try_model(recipe.with_threshold(saved), corpus, np.arange(len(corpus)), testing.mistakes)
         method = f"the model {start} on every message"

@@ -135,7 +135,13 @@ class Testing:
     """Testing."""
 
     model: str | None = option(None, "test this model file, or the word starter, on every message", "MODEL")
-    online: bool = option(False, "judge each message and then learn its label, in file order")
+    online: bool = option(False, "judge and observe each message and then learn its label, in file order")
+    reported: float | None = option(
+        None,
+        "with --online, learn only this share of the mistakes (default: every label)",
+        "SHARE",
+        within=(0, 1),
+    )
     max_ham_blocked: float = option(
         0.001, "find the threshold that blocks at most this share of ham", "SHARE", within=(1e-7, 0.999)
     )
