@@ -100,12 +100,13 @@ class Trainer:
         spam = np.repeat([False, True], [len(sample) for sample in self._samples])
         weights = max(self._bounds) / np.where(spam, self._bounds[1], self._bounds[0])
 
-        calibration = replace(base.calibration, category_slope=0) if base else Calibration()
+        calibration = base.calibration if base else Calibration()
         if all(self._samples):
             calibration = self._calibrate(texts, spam, weights, floor, counts, calibration)
         by_category = CategoryWeights(base.categories, base.row_of_slot, base.weights) if base else None
         if any(names):
             names = [name or UNKNOWN for name in names]
+            calibration = replace(calibration, category_slope=0, chat_lead=0)
             by_category = weigh_categories(
                 self._reader, texts, spam, names, weights, np.zeros(len(texts), int)
             )

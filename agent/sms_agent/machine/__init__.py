@@ -3,7 +3,7 @@
 With `NUMBA_DISABLE_JIT=1` nothing is compiled, and the same source runs as written, under a debugger if you like.
 """
 
-from sms_agent.machine.compiling import Array, Record, constants, entry, inlined, kernel, records
+from sms_agent.machine.compiling import Array, Record, aligned, constants, entry, inlined, kernel, records
 from sms_agent.machine.instructions import (
     ROW_WIDTH,
     add,
@@ -11,6 +11,7 @@ from sms_agent.machine.instructions import (
     bit_count,
     bytes_between,
     load8,
+    log32,
     prefetch,
     rotate32,
     shift_right,
@@ -26,6 +27,7 @@ __all__ = [
     "Array",
     "Record",
     "add",
+    "aligned",
     "at_index",
     "bit_count",
     "bytes_between",
@@ -34,6 +36,7 @@ __all__ = [
     "inlined",
     "kernel",
     "load8",
+    "log32",
     "prefetch",
     "records",
     "rotate32",

@@ -18,7 +18,8 @@ Record: TypeAlias = Any  # one row of an array of `records`, passed by reference
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Without Numba's runtime there is no reference counting, which would cost more than the work itself.
-_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+# Sums of floats may be reordered, so that many can be added at once.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"reassoc", "nsz"}}
 
 
 def records(fields: Sequence[Any]) -> np.dtype[Any]:
@@ -26,6 +27,14 @@ def records(fields: Sequence[Any]) -> np.dtype[Any]:
     if hidden := [field[0] for field in fields if hasattr(np.record, field[0])]:
         raise ValueError(f"NumPy's own attributes would hide the columns {hidden}")
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
+
+
+def aligned(array: Array) -> Array:
+    """A copy that begins on a line of the processor's cache, so that no short row lies across two."""
+    spare = np.empty(array.nbytes + 64, np.uint8)
+    copy = spare[-spare.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy[...] = array
+    return copy
 
 
 def constants(values: Iterable[int]) -> list[int]:

@@ -3,12 +3,15 @@
 from typing import cast
 
 import numpy as np
+from numpy import float32
 
 from sms_agent.machine import llvm
-from sms_agent.machine.compiling import Array
+from sms_agent.machine.compiling import Array, inlined
 from sms_agent.machine.llvm import ROW_WIDTH, compiled_as
 
 __all__ = ["ROW_WIDTH"]
+
+_ROOT_HALF = int(float32(0.5**0.5).view(np.int32))
 
 
 @compiled_as(llvm.wide)
@@ -19,8 +22,8 @@ def wide(value: object) -> int:
 
 @compiled_as(llvm.at_index)
 def at_index(index: int) -> int:
-    """An index that is known not to be negative, which spares compiled code the test."""
-    return index
+    """An index that is known not to be negative, which spares compiled code the test. It is unsigned."""
+    return int(index) % (1 << 64)
 
 
 @compiled_as(llvm.add)
@@ -85,3 +88,14 @@ def prefetch(data: Array, row: int) -> None:
 def sum_rows(sums: Array, table: Array, rows: Array, scales: Array, scale_rows: Array) -> None:
     """Sum some rows of a table of int8, each times its row of `scales`. Every row has ROW_WIDTH cells."""
     sums[:] = (table[rows] * scales[scale_rows]).sum(axis=0)
+
+
+@inlined
+def log32(x: float32) -> float32:
+    """Exact to single precision, and unlike the C library's it compiles to vector instructions."""
+    bits = float32(x).view(np.int32)
+    exponent = np.int32(bits - _ROOT_HALF) >> 23
+    mantissa = np.int32(bits - (exponent << 23)).view(float32)
+    s = (mantissa - float32(1)) / (mantissa + float32(1))
+    series = float32(2) + s * s * (float32(2 / 3) + s * s * (float32(2 / 5) + s * s * float32(2 / 7)))
+    return float32(float32(np.int32(exponent)) * float32(0.6931471805599453) + s * series)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import mmh3
 import numpy as np
 
-from sms_agent.machine import ROW_WIDTH, Array, records
+from sms_agent.machine import ROW_WIDTH, Array, aligned, records
 from sms_agent.model import bayes
 from sms_agent.model.calibration import Calibration
 from sms_agent.text.columns import RISKS
@@ -23,16 +23,16 @@ MOST_CATEGORIES = ROW_WIDTH - FIRST_CATEGORY
 STEP = 1 / 8
 UNKNOWN = "unknown"
 IGNORED = len(FAMILIES)  # in place of a family: its scales are zero
+_NAMED_IN_CODE = "code", "notice", "personal"
 
 # The calibration and the categories, as compiled code reads them.
 NUMBERS = records(
     [
         ("intercepts", "f8", RISKS),
-        *((name, "f8") for name in ("familiar", "passage_penalty", "category_slope")),
+        *((name, "f8") for name in ("familiar", "passage_penalty", "category_slope", "chat_lead")),
         ("first_spam_column", "i8"),
         ("last_column", "i8"),
-        ("codes", "u1", ROW_WIDTH),  # each column's place in `Base.category_names`
-        *((f"is_{name}", "u1", ROW_WIDTH) for name in ("code", "notice", "personal")),
+        *((f"is_{name}", "u1", ROW_WIDTH) for name in _NAMED_IN_CODE),
     ]
 )
 
@@ -104,28 +104,35 @@ class Base:
         return rows
 
     @cached_property
+    def aligned_weights(self) -> Array:
+        return aligned(self.weights)
+
+    @cached_property
     def scales(self) -> Array:
         """For each family, what one step of each column adds to the log-odds."""
         scales = np.zeros((IGNORED + 1, ROW_WIDTH), np.float32)
         scales[:IGNORED] = STEP
         scales[:IGNORED, [FOR_SPAM, FOR_HAM]] *= np.reshape(self.calibration.slopes, (2, -1)).T
-        return scales
+        return aligned(scales)
 
     @cached_property
     def category_names(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(self._column_names))
 
     @cached_property
+    def category_of_column(self) -> Array:
+        return np.array([self.category_names.index(name) for name in self._column_names], np.uint8)
+
+    @cached_property
     def numbers(self) -> Array:
         numbers, names = np.zeros(1, NUMBERS), self._column_names
-        for name in ("intercepts", "familiar", "passage_penalty", "category_slope"):
+        for name in ("intercepts", "familiar", "passage_penalty", "category_slope", "chat_lead"):
             numbers[name] = getattr(self.calibration, name)
         numbers["first_spam_column"], numbers["last_column"] = (
             FIRST_CATEGORY + len(self.categories.ham),
             len(names),
         )
-        numbers["codes"][0, : len(names)] = [self.category_names.index(name) for name in names]
-        for name in ("code", "notice", "personal"):
+        for name in _NAMED_IN_CODE:
             numbers[f"is_{name}"][0, : len(names)] = np.equal(names, name)
         return numbers
 

@@ -13,16 +13,17 @@ EVIDENCE = records(
     [
         # From the base model: `scoring.py`
         ("log_odds", "f8"),
-        ("ham_category", "u1"),  # the likeliest of each class
-        ("spam_category", "u1"),
+        ("ham_column", "u1"),  # of the likeliest category of each class
+        ("spam_column", "u1"),
         ("known_share", "f8"),  # of the words
         ("unfamiliar", "?"),  # too few of them are known to go by
         ("words_log_odds", "f8"),  # without its links, if they are allowed or not there to be opened
         ("words_are_notice", "?"),  # by those words, a code or a notice
-        ("is_code", "?"),
+        ("is_code", "?"),  # by all of it
+        ("is_notice", "?"),
         # The worst passage, if harmless words may be washing it out: `padding.py`
-        ("passage_log_odds", "f8"),
-        ("passage_start", "i8"),  # in tokens; the end is 0 if there is none
+        ("passage_log_odds", "f8"),  # 0 unless it is high
+        ("passage_start", "i8"),  # in tokens
         ("passage_end", "i8"),
         # From this site's labels and traffic: `site.py`
         ("site_shift", "f8"),  # in log-odds

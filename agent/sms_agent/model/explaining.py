@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sms_agent.machine import Array, Record
-from sms_agent.model.base import FIRST_CATEGORY, FOR_HAM, FOR_SPAM, Base
+from sms_agent.model.base import FOR_HAM, FOR_SPAM, Base
 from sms_agent.model.calibration import length_scale
 from sms_agent.model.padding import is_outside
 from sms_agent.text import features
@@ -53,10 +53,8 @@ def base_shares(base: Base, found_features: Array, found: Record, signals: tuple
     rows = base.row_of_slot[found_features & len(base.row_of_slot) - 1]
     cells = base.weights[rows] * base.scales[families] * counted[:, None]
     shares = cells[:, FOR_HAM] + cells[:, FOR_SPAM]
-    if base.calibration.category_slope:
-        sums, split, end = cells.sum(axis=0), base.numbers[0].first_spam_column, base.numbers[0].last_column
-        ham, spam = FIRST_CATEGORY + sums[FIRST_CATEGORY:split].argmax(), split + sums[split:end].argmax()
-        shares += base.calibration.category_slope * (cells[:, spam] - cells[:, ham])
+    if base.calibration.category_slope and "padded" not in signals:
+        shares += base.calibration.category_slope * (cells[:, found.spam_column] - cells[:, found.ham_column])
     return shares.astype(float) * length_scale(counted.sum())
 
 

@@ -42,6 +42,8 @@ from sms_agent.text.columns import (
 
 # In log-odds: the most that is made of words that the model lacks; what keeps a text blocked; a shift worth naming.
 _WITHHELD, _MARGIN, _NOTICEABLE = 0.4, 0.1, 0.5
+_REGULAR = 0.45  # the share of its pairs of words that a regular text has in common with the traffic
+_REPEATED, _MOSTLY_SEEN = 0.8, 0.5  # that share for a repeat; and the share of its words for a usual text
 _BARELY_KNOWN = 0.25  # the share of its words under which a text always goes to review
 
 
@@ -145,13 +147,16 @@ def site_labels(text: Record, found: Record, verdict: Record) -> bool:
     if verdict.log_odds > CONVINCING:
         # Anyone can add to the traffic, so only ham labels can free it.
         shifted = max(shifted, min(verdict.log_odds + found.label_shift, CONVINCING + _MARGIN))
+    elif found.is_notice and (found.seen_pairs >= _REGULAR or _may_be_real_code(text, found)):
+        # Reports of other texts, some of them wrong, must not block the site's regular notices and its codes.
+        shifted = min(shifted, max(verdict.log_odds, -_MARGIN))
     return rescore(verdict, shifted) and abs(found.site_shift) > _NOTICEABLE
 
 
 def usual_here(text: Record, found: Record, verdict: Record) -> bool:
     """This site often sends such texts, and nobody has complained, so it needs no review."""
-    usual = found.seen_pairs >= 0.8 or (
-        found.seen_share >= 0.5 and (found.seen_contacts or text.risk <= KNOWN_LINK)
+    usual = found.seen_pairs >= _REPEATED or (
+        found.seen_share >= _MOSTLY_SEEN and (found.seen_contacts or text.risk <= KNOWN_LINK)
     )
     return usual and calm(verdict)
 

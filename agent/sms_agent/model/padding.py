@@ -1,7 +1,8 @@
 """Finds a text's worst passage, so that harmless words around a spam do not wash it clean."""
 
+from typing import NamedTuple
+
 from sms_agent.machine import Array, Record, at_index, inlined, kernel
-from sms_agent.model.base import FOR_HAM, FOR_SPAM
 from sms_agent.model.calibration import length_scale
 from sms_agent.model.evidence import CONVINCING
 from sms_agent.text.columns import ODD_LINK, RISKY_LINK
@@ -9,16 +10,23 @@ from sms_agent.text.features import CONTACTS, DIGIT_RUN, LINKS, TRIPLE, family_o
 
 _FEWEST_INSIDE, _FEWEST_AROUND, _PADDED_BY_A_RISKY_LINK, _PLAINLY_PADDED = 4, 8, 12, 24  # tokens
 _DOUBT = 0.1  # in log-odds, for each token around that is missing from plain padding
+_BEYOND_DOUBT = 100.0
 _SHORT_PASSAGE = 48  # features
 _MOST_NUMBERS_AROUND = 1  # more, and it is the body of a real notice rather than padding
-_BEYOND_DOUBT = 100.0
+
+
+class Passage(NamedTuple):
+    start: int  # in tokens
+    end: int
+    evidence: float  # in log-odds, before the intercept; very low if the rest is plainly no padding
+    doubt: float  # in log-odds, that the rest is padding
 
 
 @inlined
 def is_outside(feature: int, start: int, end: int) -> bool:
     """Links, and what describes the whole text's contacts and spelling, belong to every passage."""
     everywhere = (kind_of(feature) >= CONTACTS) | (family_of(feature) == LINKS)
-    return not (everywhere | (start <= token_of(feature) < end))
+    return not (everywhere | (start <= token_of(feature)) & (token_of(feature) < end))
 
 
 @inlined
@@ -27,41 +35,36 @@ def may_hide_spam(numbers: Record, text: Record, found: Record, for_spam: float)
     at_best = (
         numbers.intercepts[text.risk] + for_spam * length_scale(_SHORT_PASSAGE) - numbers.passage_penalty
     )
-    washed = found.log_odds < 2 * CONVINCING or found.unfamiliar
+    washed = found.log_odds < CONVINCING or found.unfamiliar
     return bool(text.tokens >= _FEWEST_INSIDE + _FEWEST_AROUND and at_best > CONVINCING and washed)
 
 
 @kernel
-def find_passage(
-    text: Record, features: Array, rows: Array, weights: Array, scales: Array, by_token: Array
-) -> tuple[int, int, float]:
-    """The bounds of the most spam-like run of tokens, and how doubtful it is that the rest is padding.
-
-    The end is 0 if the rest is plainly none.
-    """
+def worst_passage(text: Record, features: Array, shares: Array, by_token: Array) -> Passage:
+    """The run of tokens whose features' shares of the log-odds have the highest sum."""
     by_token[: text.tokens + 1] = 0
     for number in range(len(features)):
-        row, family = weights[rows[number]], at_index(family_of(features[number]))
-        share = row[FOR_HAM] * scales[family, FOR_HAM] + row[FOR_SPAM] * scales[family, FOR_SPAM]
-        by_token[at_index(min(token_of(features[number]), text.tokens))] += share
-
+        by_token[at_index(min(token_of(features[number]), text.tokens))] += shares[number]
     best = run = 0.0
     start = end = run_start = 0
     for token in range(text.tokens):
-        run, run_start = (run + by_token[token], run_start) if run > 0 else (float(by_token[token]), token)
-        if run > best:
-            best, start, end = run, run_start, token + 1
-
-    around, numbers = text.tokens - (end - start), 0
-    for feature in features:  # without spaces a token is one letter, and any text would pass for a padded one
-        numbers += ((kind_of(feature) == DIGIT_RUN) | (kind_of(feature) == TRIPLE)) & is_outside(
-            feature, start, end
+        run, run_start = max(run, 0.0) + by_token[token], run_start if run > 0 else token
+        start, end, best = (
+            run_start if run > best else start,
+            token + 1 if run > best else end,
+            max(run, best),
         )
-    if (
-        around < _FEWEST_AROUND
-        or end - start < _FEWEST_INSIDE
-        or numbers > _MOST_NUMBERS_AROUND + (text.risk >= ODD_LINK)
-    ):
-        return 0, 0, 0.0
+
+    around, total, inside, numbers = text.tokens - (end - start), 0.0, 0, 0
+    if around < _FEWEST_AROUND or end - start < _FEWEST_INSIDE:
+        return Passage(0, 0, -_BEYOND_DOUBT, 0.0)
+    for number in range(len(features)):
+        kind, outside = kind_of(features[number]), is_outside(features[number], start, end)
+        total, inside = total + (0.0 if outside else shares[number]), inside + (not outside)
+        # Without spaces a token is one letter, and any text would pass for a padded one.
+        numbers += outside & ((kind == DIGIT_RUN) | (kind == TRIPLE))
+    if numbers > _MOST_NUMBERS_AROUND + (text.risk >= ODD_LINK):
+        return Passage(0, 0, -_BEYOND_DOUBT, 0.0)
     enough = _PADDED_BY_A_RISKY_LINK if text.risk == RISKY_LINK else _PLAINLY_PADDED
-    return start, end, _DOUBT * max(_PLAINLY_PADDED - around, 0) if around >= enough else _BEYOND_DOUBT
+    doubt = _DOUBT * max(_PLAINLY_PADDED - around, 0) if around >= enough else _BEYOND_DOUBT
+    return Passage(start, end, total * length_scale(inside), doubt)

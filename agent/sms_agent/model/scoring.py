@@ -18,20 +18,21 @@ from sms_agent.machine import (
 )
 from sms_agent.model.base import FIRST_CATEGORY, FOR_HAM, FOR_SPAM, IGNORED, Base
 from sms_agent.model.calibration import length_scale
-from sms_agent.model.evidence import ALLOW
-from sms_agent.model.padding import find_passage, is_outside, may_hide_spam
+from sms_agent.model.evidence import ALLOW, CONVINCING
+from sms_agent.model.padding import Passage, is_outside, may_hide_spam, worst_passage
 from sms_agent.text.columns import (
     MOST_FEATURES,
     MOST_TOKENS,
     NO_CONTACT,
     NO_LINK,
     PHONE_ONLY,
+    PLAIN_LINK,
     TO_OPEN,
     Reading,
 )
 from sms_agent.text.features import LINKS, WORD, family_of
 
-_LOOK_AHEAD = 64  # features
+_FEW_TOKENS = 3
 _KNOWN_PASSAGE = 0.8  # the share of known words that lets a passage be judged amid unknown ones
 
 # Shared by all threads: compiled code holds the interpreter's lock, and no call reads what an earlier one left.
@@ -43,6 +44,7 @@ _SCRATCH = np.zeros(
             ("rows", "u4", MOST_FEATURES),
             ("families", "u1", MOST_FEATURES),
             ("chosen", "u1", MOST_FEATURES),
+            ("shares", "f4", MOST_FEATURES),
             ("by_token", "f4", MOST_TOKENS + 1),
         ]
     ),
@@ -70,7 +72,7 @@ class _Opinion(NamedTuple):
 def score(base: Base, reading: Reading, evidence: Array) -> int:
     """Returns how many of the features the base has no count for."""
     return _score(
-        base.numbers, base.row_of_slot, base.weights, base.scales, *reading[1:3], _SCRATCH, evidence
+        base.numbers, base.row_of_slot, base.aligned_weights, base.scales, *reading[1:3], _SCRATCH, evidence
     )
 
 
@@ -87,7 +89,6 @@ def _score(
 ) -> int:
     scratch, mask, unseen = scratches[0], len(row_of_slot) - 1, 0
     for number in range(len(features)):  # a loop of its own, so that many rows are on their way at once
-        prefetch(row_of_slot, features[min(number + _LOOK_AHEAD, len(features) - 1)] & mask)
         row = row_of_slot[at_index(features[number] & mask)]
         prefetch(weights, row)
         scratch.rows[number], scratch.families[number] = row, family_of(features[number])
@@ -105,40 +106,54 @@ def _score(
 @inlined
 def _score_text(weighing: _Weighing, families: Array, text: Record, found: Record) -> None:
     numbers = weighing.numbers
-    whole = _opinion(weighing, families, len(families))
+    whole = _opinion(weighing, families, len(families), numbers.chat_lead * (text.risk == NO_CONTACT))
     found.log_odds = numbers.intercepts[text.risk] + whole.evidence
-    found.ham_category, found.spam_category = (
-        numbers.codes[whole.ham_column],
-        numbers.codes[whole.spam_column],
-    )
+    found.ham_column, found.spam_column = whole.ham_column, whole.spam_column
     found.known_share = _known_share(weighing, families)
-    found.unfamiliar = found.known_share < numbers.familiar
+    found.unfamiliar = is_unfamiliar(numbers, text, found)
     found.is_code = numbers.is_code[whole.ham_column] and found.log_odds < 0 and not found.unfamiliar
+    found.is_notice = _is_notice(numbers, whole)
     if NO_LINK < text.link_use < TO_OPEN or found.link_rule == ALLOW:
         _score_words_alone(weighing, text, found)
     if may_hide_spam(numbers, text, found, whole.for_spam):
         _score_passage(weighing, text, found)
 
 
+@inlined
+def is_unfamiliar(numbers: Record, text: Record, found: Record) -> bool:
+    """A few unknown words with no contact may be a name or slang, and can do no harm."""
+    return bool(
+        found.known_share < numbers.familiar and (text.tokens > _FEW_TOKENS or text.risk > NO_CONTACT)
+    )
+
+
 @kernel
-def _opinion(weighing: _Weighing, families: Array, count: int) -> _Opinion:
+def _opinion(weighing: _Weighing, families: Array, count: int, chat_lead: float) -> _Opinion:
     """Of the `count` features whose family is not IGNORED."""
     numbers, sums = weighing.numbers, weighing.scratch.sums
     sum_rows(sums, weighing.weights, weighing.rows, weighing.scales, families)
-    ham = _likeliest(sums, FIRST_CATEGORY, numbers.first_spam_column)
-    spam = _likeliest(sums, numbers.first_spam_column, numbers.last_column)
+    lead = chat_lead / length_scale(count)
+    ham = _likeliest(numbers, sums, FIRST_CATEGORY, numbers.first_spam_column, lead)
+    spam = _likeliest(numbers, sums, numbers.first_spam_column, numbers.last_column, 0.0)
     evidence = sums[FOR_HAM] + sums[FOR_SPAM] + numbers.category_slope * (sums[spam] - sums[ham])
     return _Opinion(evidence * length_scale(count), float(sums[FOR_SPAM]), ham, spam)
 
 
 @inlined
-def _likeliest(sums: Array, start: int, end: int) -> int:
+def _likeliest(numbers: Record, sums: Array, start: int, end: int, chat_lead: float) -> int:
     """Column 0, which stands for no category, if there is none to choose from."""
     best, most = 0, -np.inf
     for column in range(start, end):
-        value = sums[at_index(column)]
+        value = sums[at_index(column)] + chat_lead * numbers.is_personal[at_index(column)]
         best, most = column if value > most else best, max(value, most)
     return best
+
+
+@inlined
+def _is_notice(numbers: Record, opinion: _Opinion) -> bool:
+    """Or a code. To a model without categories, any text may be one."""
+    column = opinion.ham_column
+    return bool((column == 0) | numbers.is_code[column] | numbers.is_notice[column])
 
 
 @inlined
@@ -156,36 +171,37 @@ def _score_words_alone(weighing: _Weighing, text: Record, found: Record) -> None
     for number in range(len(chosen)):
         family = family_of(weighing.features[number])
         chosen[number], count = IGNORED if family == LINKS else family, count + (family != LINKS)
-    words = _opinion(weighing, chosen, count)
+    words = _opinion(weighing, chosen, count, 0.0)
     found.words_log_odds = numbers.intercepts[PHONE_ONLY if text.has_phone else NO_CONTACT] + words.evidence
-    uncategorised = words.ham_column == 0
-    found.words_are_notice = (
-        uncategorised or numbers.is_code[words.ham_column] or numbers.is_notice[words.ham_column]
-    )
+    found.words_are_notice = _is_notice(numbers, words)
 
 
 @kernel
 def _score_passage(weighing: _Weighing, text: Record, found: Record) -> None:
     numbers, features, scratch = weighing.numbers, weighing.features, weighing.scratch
-    start, end, doubt = find_passage(
-        text, features, weighing.rows, weighing.weights, weighing.scales, scratch.by_token
-    )
-    if not end:
+    for number in range(len(features)):
+        row = weighing.weights[weighing.rows[number]]
+        scales = weighing.scales[at_index(family_of(features[number]))]
+        scratch.shares[number] = row[FOR_HAM] * scales[FOR_HAM] + row[FOR_SPAM] * scales[FOR_SPAM]
+    passage = worst_passage(text, features, scratch.shares, scratch.by_token)
+    log_odds = numbers.intercepts[text.risk] + passage.evidence - numbers.passage_penalty
+    if log_odds <= CONVINCING:
         return
-    chosen, inside = scratch.chosen[: len(features)], 0
-    for number in range(len(features)):
-        chosen[number] = family_of(features[number]) if is_outside(features[number], start, end) else IGNORED
-    if doubt and numbers.is_personal[_opinion(weighing, chosen, len(features)).ham_column]:
-        doubt = 0.0  # little is around it, but that little is chat
-    for number in range(len(features)):
-        chosen[number] = family_of(features[number]) if chosen[number] == IGNORED else IGNORED
-        inside += chosen[number] != IGNORED
+    chosen = scratch.chosen[: len(features)]
+    _choose(features, passage, False, chosen)
     if found.unfamiliar and _known_share(weighing, chosen) < _KNOWN_PASSAGE:
         return
-    passage = _opinion(weighing, chosen, inside)
-    found.passage_log_odds = (
-        numbers.intercepts[text.risk] + passage.evidence - numbers.passage_penalty - doubt
-    )
-    found.passage_start, found.passage_end = start, end
-    if found.passage_log_odds > found.log_odds:
-        found.spam_category = numbers.codes[passage.spam_column]
+    _choose(features, passage, True, chosen)
+    around = _opinion(weighing, chosen, len(features), 0.0)
+    # Beside a stranger's link, even a little chat is padding.
+    is_chat = numbers.is_personal[around.ham_column] and text.risk >= PLAIN_LINK and around.evidence < 0
+    found.passage_log_odds = max(log_odds - (0.0 if is_chat else passage.doubt), 0.0)
+    found.passage_start, found.passage_end = passage.start, passage.end
+
+
+@inlined
+def _choose(features: Array, passage: Passage, outside: bool, families: Array) -> None:
+    """Each feature's family if it is on that side of the passage, else IGNORED."""
+    for number in range(len(features)):
+        wanted = is_outside(features[number], passage.start, passage.end) == outside
+        families[number] = family_of(features[number]) if wanted else IGNORED

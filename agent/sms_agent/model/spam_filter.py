@@ -37,11 +37,12 @@ from sms_agent.model.scoring import score
 from sms_agent.model.traffic import TRAFFIC_WINDOW, Traffic
 from sms_agent.model.verdicts import Tally, Verdicts
 from sms_agent.text import new_reader
-from sms_agent.text.columns import WITH_HOSTS, WITH_KEYS, Reading
+from sms_agent.text.columns import RISKS, WITH_HOSTS, WITH_KEYS, Reading
 from sms_agent.text.reading import as_list
 from sms_agent.text.settings import DEFAULT_SETTINGS, FeatureSettings
 
 STARTER = Path(__file__).with_name("starter.model")
+_KNOWING_NOTHING = Calibration(intercepts=(-4.0,) * RISKS)
 _OBSERVED_AT_ONCE = 1000
 
 Source = Literal["staff", "subscriber"]
@@ -81,7 +82,7 @@ class SpamFilter:
 
     @classmethod
     def empty(cls, settings: FeatureSettings = DEFAULT_SETTINGS) -> "SpamFilter":
-        return cls(Base.of(new_reader(settings), Calibration(), np.zeros((1, 2))))
+        return cls(Base.of(new_reader(settings), _KNOWING_NOTHING, np.zeros((1, 2))))
 
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "SpamFilter":
@@ -137,7 +138,7 @@ class SpamFilter:
         tally = Tally(len(texts))
         for _ in self._judge(texts, rules, senders, accounts, tally):
             pass
-        return tally.verdicts(self.base.category_names, rules.name)
+        return tally.verdicts(self.base, rules.name)
 
     def _judge(
         self, texts: list[str], rules: Rules, senders: Any, accounts: Any, tally: Tally, wanted: int = 0
@@ -155,18 +156,14 @@ class SpamFilter:
             self.subscribers_to_block,
         )
 
-        for reading in base.reader.read(
-            texts, wanted | WITH_KEYS * labelled | WITH_HOSTS * rules.needs_hosts
-        ):
+        wanted |= WITH_KEYS * labelled | WITH_HOSTS * rules.needs_hosts
+        for reading in base.reader.read(texts, wanted, base.row_of_slot):
             rows, evidence, shares = reading.rows, np.zeros(len(reading.texts), EVIDENCE), None
             if senders:
                 rules.check_senders(senders[rows], evidence)
             if len(reading.hosts):
                 rules.check_links(reading, list(map(base.reader.as_read, texts[rows])), evidence)
             tally.unseen += score(base, reading, evidence)
-            if labelled or traffic.texts:
-                shares, learned = site.weigh(base, labels, traffic, reading, evidence)
-                tally.unseen -= learned
             if labelled:
                 recall(
                     labels,
@@ -176,6 +173,9 @@ class SpamFilter:
                 )
             if inherited:
                 inherited.recall(texts[rows], evidence)
+            if labelled or traffic.texts:
+                shares, learned = site.weigh(base, labels, traffic, reading, evidence)
+                tally.unseen -= learned
             tally.features += len(reading.features)
             tally.decide(reading.texts, evidence, rows.start, policy)
             yield _Judged(reading, evidence, shares)
@@ -184,7 +184,7 @@ class SpamFilter:
         """The pieces of the text that weighed, and the verdict."""
         tally, rules = Tally(1), self.rules
         [(reading, [found], site_shares)] = self._judge([text], rules, [sender], [account], tally)
-        verdicts = tally.verdicts(self.base.category_names, rules.name)
+        verdicts = tally.verdicts(self.base, rules.name)
         shares = base_shares(self.base, reading.features, found, verdicts.signals[0])
         shares += 0 if site_shares is None else site_shares
         result = Explanation(pieces(self.base.reader, text, reading.features, shares))

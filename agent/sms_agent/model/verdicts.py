@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sms_agent.machine import Array, entry
+from sms_agent.model.base import Base
 from sms_agent.model.evidence import BLOCK, NO_RULE
 from sms_agent.model.guards import GUARDS
 from sms_agent.model.verbs import MODEL, REASONS, VERDICT
@@ -100,7 +101,7 @@ class Tally:
 
     def __init__(self, count: int) -> None:
         self.probability, self.signals = np.empty(count), np.empty(count, np.int64)
-        self.flags = np.empty((4, count), np.uint8)  # spam, unsure, reason and category
+        self.flags = np.empty((4, count), np.uint8)  # spam, unsure, reason, and the category's column
         self.features = self.unseen = 0
 
     def decide(
@@ -109,10 +110,17 @@ class Tally:
         """`policy` is the two thresholds, then the evidence that is the same for every text."""
         _decide(texts, evidence, _VERDICT, *policy, first, self.probability, self.flags, self.signals)
 
-    def verdicts(self, categories: tuple[str, ...], name_of_rule: Callable[[int], str]) -> Verdicts:
+    def verdicts(self, base: Base, name_of_rule: Callable[[int], str]) -> Verdicts:
         marks, flags = self.flags.view(np.bool_), self.flags
-        columns = self.probability, marks[0], marks[1], flags[2], flags[3], self.signals
-        return Verdicts(*columns, categories, name_of_rule, self.features, self.unseen)
+        columns = (
+            self.probability,
+            marks[0],
+            marks[1],
+            flags[2],
+            base.category_of_column.take(flags[3]),
+            self.signals,
+        )
+        return Verdicts(*columns, base.category_names, name_of_rule, self.features, self.unseen)
 
 
 @entry
@@ -147,7 +155,7 @@ def _decide(
         )
         flags[2, out] = verdict.reason
         flags[3, out] = (
-            0 if found.unfamiliar else found.spam_category if probability >= 0.5 else found.ham_category
+            0 if found.unfamiliar else found.spam_column if probability >= 0.5 else found.ham_column
         )
         by_sender = found.sender_rule != NO_RULE and found.link_rule != BLOCK
         signals[out] = verdict.signals | found.rule_numbers[0 if by_sender else 1] << _SIGNAL_BITS

@@ -45,7 +45,7 @@ TEXT = records(
         ("words", "i8"),
         ("identity", "i8", 2),  # of the text, less white space at its ends
         ("template", "i8"),  # a key of its ordinary words, which names and numbers leave alone
-        ("phrase", "i8"),  # a hash of all its words in order
+        ("phrase", "i8"),  # a hash of its words in order, if it has few and no contact or code; else 0
         ("has_ordinary_words", "?"),  # else the lexicon lacks its language, and `template` covers every word
         ("sketch", "i8", SKETCH_CELLS),  # a bit for each word, to count the words in which two texts differ
         ("bands", "i8", BANDS),  # texts that differ in a few words nearly always share one of these

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from sms_agent.machine import Array, Record, at_index, entry, inlined, kernel, wide
-from sms_agent.text import features, workspace
+from sms_agent.machine import Array, Record, at_index, entry, inlined, kernel, prefetch, wide
+from sms_agent.text import features, masks, workspace
 from sms_agent.text.columns import KNOWN_LINK, NAMED_LINK, WITH_HOSTS, WITH_KEYS
 from sms_agent.text.features import WHOLE_TEXT
 from sms_agent.text.hashing import hash_number
@@ -13,14 +13,13 @@ from sms_agent.text.link_risk import AS_WRITTEN, FORGED, describe_link, host_key
 from sms_agent.text.links import label_start
 from sms_agent.text.normalising import normalise
 from sms_agent.text.scanning import scan
-from sms_agent.text.settings import MAX_TEXT_LENGTH
+from sms_agent.text.settings import MAX_HASH_BITS, MAX_TEXT_LENGTH
 from sms_agent.text.token_features import add_token_features
 from sms_agent.text.workspace import (
     BATCH_FEATURES,
     BATCH_TEXTS,
     CODE_IF_ALONE,
     SURELY_CODE,
-    byte,
     emit,
     emit_fact,
     is_capitalised,
@@ -34,13 +33,19 @@ NOT_TEXT, TOO_LONG = -1, -2
 _LENGTH_BANDS = np.searchsorted([2, 4, 7, 11, 16, 22, 30, 40, 60], np.arange(64)).astype(np.int64)
 _LONGEST_BARE_CODE, _MOST_NUMBERS_IN_A_BARE_CODE = 36, 2  # tokens; the code, and how long it lasts
 _SHORTEST_ENCODED = 40
-_IN_HEXADECIMAL = np.isin(np.arange(256), list(b"0123456789abcdefABCDEF xu\\%:"))
 _MOST_LABELS = 8  # of a host, that rules can name
 
 
 @entry
 def extract(
-    workspaces: Array, packed: Array, at: int, remaining: int, slot_mask: int, dropped: int, wanted: int
+    workspaces: Array,
+    packed: Array,
+    at: int,
+    remaining: int,
+    slot_mask: int,
+    dropped: int,
+    wanted: int,
+    by_slot: Array,
 ) -> tuple[int, int, int, int]:
     """Read texts from `packed[at:]` until the workspace is full. `dropped` has a bit for each unwanted family.
 
@@ -55,8 +60,10 @@ def extract(
             return count, 0, 0, NOT_TEXT if at < 0 else TOO_LONG
         source, text = packed[start:], work.texts[count]
         _read_text(work, text, source, at - start)
+        if dropped:
+            _drop_families(work, dropped)
         text.first = feature_count
-        text.last = feature_count = _keep_distinct(work, feature_count, slot_mask, dropped)
+        text.last = feature_count = _keep_distinct(work, feature_count, slot_mask, by_slot)
         if wanted & WITH_HOSTS:
             host_count = _add_hosts(work, source, count, host_count)
         count += 1
@@ -119,7 +126,7 @@ def _joined_roles(work: Record) -> int:
     for number in range(work.token_count):
         hashed = wide(work.hashes[number])
         if work.has_role[at_index(hashed & work.has_role_mask)]:
-            joined |= roles(work, hashed) | roles(work, work.pairs[number])
+            joined |= roles(work, hashed) | (roles(work, work.pairs[number]) if work.altered else 0)
     return joined
 
 
@@ -138,10 +145,12 @@ def _is_bare_code(work: Record) -> bool:
 @inlined
 def _is_encoded(work: Record) -> bool:
     """Whether it is mostly one run of letters and digits, like Base64, or opens with a line of hexadecimal."""
-    at = 0
-    while _IN_HEXADECIMAL[byte(work, at)] and at < _SHORTEST_ENCODED:
-        at += 1
-    return at == _SHORTEST_ENCODED or work.longest_reference >= max(_SHORTEST_ENCODED, work.length // 2)
+    others = masks.between(work, 0, ord("g"), ord("t")) | masks.between(work, 0, ord("G"), ord("T"))
+    others |= masks.between(work, 0, 0x80, 0xFF)
+    hexadecimal = min(masks.run(~others), work.length) >= _SHORTEST_ENCODED
+    hexadecimal &= masks.count(masks.digits(work, 0), _SHORTEST_ENCODED) >= _SHORTEST_ENCODED // 3
+    one_run = work.longest_reference >= max(_SHORTEST_ENCODED, work.length // 2)
+    return bool(one_run or hexadecimal)
 
 
 @inlined
@@ -179,21 +188,42 @@ def _add_whole_text_features(work: Record, words: int, shouted: int) -> None:
         spelling *= 2
 
 
-@inlined
-def _keep_distinct(work: Record, first: int, slot_mask: int, dropped: int) -> int:
-    """Copy the first feature of each slot to the batch's features. Returns where they end."""
-    out = first
+@kernel
+def _drop_families(work: Record, dropped: int) -> None:
+    kept = 0
     for number in range(work.feature_count):
-        feature = work.found[at_index(number)]
-        if dropped and dropped >> features.family_of(feature) & 1:
-            continue
-        cell, bit = at_index((feature & slot_mask) >> 3), 1 << (feature & 7)
+        work.found[kept] = work.found[number]
+        kept += not dropped >> features.family_of(work.found[number]) & 1
+    work.feature_count = kept
+
+
+@inlined
+def _keep_distinct(work: Record, out: int, slot_mask: int, by_slot: Array) -> int:
+    """Copy the first feature of each slot to the batch's features, from `out` on. Returns where they end.
+
+    `seen` is a hash table of slots. Each entry carries its text's serial number, so it never has to be cleared.
+    """
+    size = 2048
+    while size < min(4 * work.feature_count, len(work.seen)):
+        size *= 2
+    work.serial += 1 << MAX_HASH_BITS
+    serial = work.serial
+    for feature in work.found[: work.feature_count]:
+        prefetch(by_slot, feature & len(by_slot) - 1)
+        key = serial | feature & slot_mask
+        at = at_index(key & size - 1)
+        while _is_another_slot(work.seen[at] ^ key):
+            at = at_index(wide(at) + 1 & size - 1)
         work.features[at_index(out)] = feature
-        out += wide(work.seen[cell]) & bit == 0
-        work.seen[cell] |= bit
-    for number in range(first, out):
-        work.seen[at_index((work.features[at_index(number)] & slot_mask) >> 3)] = 0
+        out += work.seen[at] != key
+        work.seen[at] = key
     return out
+
+
+@inlined
+def _is_another_slot(difference: int) -> bool:
+    """Whether two entries differ, but not in their serial number. As one comparison, it is seldom mispredicted."""
+    return at_index(difference - 1) < at_index((1 << MAX_HASH_BITS) - 1)
 
 
 @kernel

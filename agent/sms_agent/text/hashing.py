@@ -64,7 +64,7 @@ def _finish(state: int, length: int) -> int:
     return state ^ (state >> 16)
 
 
-@kernel
+@inlined
 def hash_span(text: Array, start: int, end: int, seed: int) -> int:
     """`mmh3.hash(text[start:end].lower(), seed, signed=False)`"""
     state, at, length = wide(seed), wide(start), end - start

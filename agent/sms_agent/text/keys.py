@@ -6,7 +6,7 @@ import numpy as np
 from sms_agent.machine import Array, Record, add, at_index, inlined, kernel, times32, wide
 from sms_agent.text import features
 from sms_agent.text.columns import AS_FORMAT_1, BANDS, SKETCH_CELLS
-from sms_agent.text.hashing import LOW32, chain, hash128, hash_pair, mix
+from sms_agent.text.hashing import LOW32, chain, hash128, mix
 from sms_agent.text.knowledge import GREETING, PHRASE
 from sms_agent.text.workspace import (
     SPACE,
@@ -24,39 +24,57 @@ _FEWEST_WORDS, _MOST_EVERYDAY_WORDS = 4, 5
 _COMMON = 36  # the rarity of a language's 500th word
 _GREETING_TOKENS = 4
 # MinHash: under each of these orders of words, two texts have the same first word as often as they share words.
-_ORDERS_A_BAND = 3
-_ORDERS = np.array([mmh3.hash(bytes([number]), signed=False) | 1 for number in range(24)], np.uint32)
+# A band is three of those.
+_ORDERS = np.array([mmh3.hash(bytes([n]), signed=False) | 1 for n in range(3 * BANDS)], np.uint32)
 
 
 @kernel
 def add_keys(work: Record, text: Record, source: Array) -> None:
     _add_identity(work, text, source)
     words = ordinary = 0
-    for number in range(work.token_count):
-        words, ordinary = words + is_word(work, number), ordinary + is_ordinary(work, number)
+    for token in range(work.token_count):
+        words, ordinary = words + is_word(work, token), ordinary + is_ordinary(work, token)
     text.words, text.has_ordinary_words = words, ordinary >= max(_FEWEST_WORDS, words // 2)
-
-    template = phrase = before = earlier = 1
-    text.sketch[:], work.smallest[:] = 0, LOW32
-    for number in range(work.token_count):
-        if not is_word(work, number):
-            continue
-        word = hashed = wide(work.hashes[number])
-        phrase = chain(phrase, hashed)
-        if not work.lengths[number]:  # a glyph says little without the two before it
-            word, earlier, before = hash_pair(earlier ^ 31 * before, hashed, features.TRIPLE), before, hashed
-        text.sketch[at_index(word >> 6 & SKETCH_CELLS - 1)] |= wide(1) << (word & 63)
-        if (is_ordinary(work, number) or not text.has_ordinary_words) and not _is_greeted(work, number):
-            template = add(template, (hashed + 1) * (hashed | 1 << 32))
-            for order in range(len(_ORDERS)):
-                work.smallest[order] = min(work.smallest[order], np.uint32(times32(word, _ORDERS[order])))
-    text.template, text.phrase = mix(template), mix(phrase) & LOW32
-    for band in range(BANDS):
-        key = band + 1
-        for order in range(_ORDERS_A_BAND * band, _ORDERS_A_BAND * (band + 1)):
-            key = chain(key, wide(work.smallest[order]))
-        text.bands[band] = mix(key)
+    _add_bands(work, text, _add_wording(work, text))
+    text.phrase = 0
     text.everyday = not (text.contacts or text.carries_code) and _is_everyday(work, text)
+
+
+@inlined
+def _add_wording(work: Record, text: Record) -> int:
+    """Set the sketch and the template, and fill `work.wording` with the template's words. Returns how many."""
+    template, count, any_word = 1, 0, not text.has_ordinary_words
+    text.sketch[:] = 0
+    for token in range(work.token_count):
+        word = hashed = wide(work.hashes[token])
+        if (
+            work.altered and not work.lengths[token] and token > 1
+        ):  # a glyph says little without two before it
+            word = wide(work.pairs[token] ^ work.hashes[token - 2])
+        text.sketch[at_index(word >> 6 & SKETCH_CELLS - 1)] |= wide(is_word(work, token)) << (word & 63)
+        counts = is_ordinary(work, token) | (any_word & is_word(work, token))
+        if token < _GREETING_TOKENS and _is_greeted(work, token):
+            counts = False
+        template = add(template, (hashed + 1) * (hashed | 1 << 32) * counts)
+        work.wording[at_index(count)] = word
+        count += counts
+    text.template = mix(template)
+    return count
+
+
+@inlined
+def _add_bands(work: Record, text: Record, count: int) -> None:
+    padded = (count + 15) & ~15  # repeats change no minimum, and leave the compiler no stragglers
+    work.wording[count:padded] = work.wording[0]
+    for band in range(BANDS):
+        one, two, three = _ORDERS[3 * band], _ORDERS[3 * band + 1], _ORDERS[3 * band + 2]
+        first = second = third = np.uint32(LOW32)
+        for number in range(padded):
+            word = work.wording[number]
+            first = min(first, np.uint32(times32(word, one)))
+            second = min(second, np.uint32(times32(word, two)))
+            third = min(third, np.uint32(times32(word, three)))
+        text.bands[band] = mix(chain(wide(first) << 32 | wide(second), wide(third) + band))
 
 
 @inlined
@@ -76,7 +94,7 @@ def _add_identity(work: Record, text: Record, source: Array) -> None:
 @inlined
 def _is_greeted(work: Record, number: int) -> bool:
     """Whether a word is the name in `Mark, you have won` or `Dear Mark`, though the lexicon has it too."""
-    if number >= _GREETING_TOKENS or work.wanted & AS_FORMAT_1 or not is_capitalised(work, number):
+    if work.wanted & AS_FORMAT_1 or not is_capitalised(work, number):
         return False
     greeted = number > 0 and roles(work, work.hashes[number - 1]) & GREETING != 0
     return greeted or (number <= 1 and byte(work, work.ends[number]) == ord(","))
@@ -85,15 +103,17 @@ def _is_greeted(work: Record, number: int) -> bool:
 @inlined
 def _is_everyday(work: Record, text: Record) -> bool:
     """Under four words, or five common ones and no number, or a phrase that the tables list."""
-    if text.words > 4 * _MOST_EVERYDAY_WORDS:
+    if text.words > (4 if work.altered else 2) * _MOST_EVERYDAY_WORDS:
         return False
-    sixths, common = 0, True  # a Chinese character is about half a word, and another glyph a third
+    sixths, common, phrase = 0, True, 1  # a Chinese character is about half a word, and another glyph a third
     for number in range(work.token_count):
         if is_word(work, number):
+            phrase = chain(phrase, wide(work.hashes[number]))
             sixths += (
                 6 if work.lengths[number] else 3 if 0xE4 <= byte(work, work.starts[number] + 1) <= 0xE9 else 2
             )
         if work.kinds[number] != features.MARK:
             common = common and work.lengths[number] > 0 and 0 < rarity(work, work.hashes[number]) <= _COMMON
+    text.phrase = mix(phrase) & LOW32
     short = sixths < 6 * _FEWEST_WORDS or (common and sixths <= 6 * _MOST_EVERYDAY_WORDS)
     return short or roles(work, text.phrase) & PHRASE != 0

@@ -32,7 +32,7 @@ TABLES = {
     "characters": ("<u4", 1 << 17),
     "replacements": ("u1", 1 << 16),
     "lexicon": ("<i8", 1 << 19),  # for `look_up`: a word's rarity, which is 4 * log2 of its rank
-    "common": ("u1", 1 << 19),  # a bit for each word of the lexicon: a quick and nearly exact test
+    "common": ("u1", 1 << 19),  # a Bloom filter of the lexicon: a quick and nearly exact test
     "roles": ("<i8", 1 << 17),  # for `look_up`
     "has_role": ("u1", 1 << 16),  # spares most words that look-up in a search for brands and talk of codes
     "domains": ("<i8", 1 << 19),  # for `look_up`
@@ -86,12 +86,18 @@ def look_up(table: Array, mask: int, key: int) -> int:
 
 def lookup_table(flags: Mapping[int, int], room: int = 2) -> Array:
     table = [0] * (2 << (room * len(flags) // 2).bit_length())
-    for key, value in sorted(flags.items()):
+    for key, value in sorted(item for item in flags.items() if item[1]):
         at = key & (len(table) - 2)
         while table[at]:
             at = (at + 1) % len(table)
         table[at] = key << 16 | value
     return np.array(table, np.int64)
+
+
+@inlined
+def common_bits(hashed: int, version: int) -> int:
+    """The bits that stand for a word in its byte of `common`: two, or one in version 1."""
+    return 1 << (hashed & 7) | int(version > 1) << (hashed >> 29)
 
 
 @inlined

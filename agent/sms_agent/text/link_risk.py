@@ -1,6 +1,6 @@
 """What a link says about its sender: whose domain it is, and whether it is dressed up as someone else's."""
 
-from sms_agent.machine import Array, Record, at_index, inlined, kernel, load8, wide
+from sms_agent.machine import Array, Record, at_index, inlined, kernel, wide
 from sms_agent.text import characters, features, knowledge, masks
 from sms_agent.text.columns import (
     AS_A_NAME,
@@ -17,7 +17,7 @@ from sms_agent.text.columns import (
 )
 from sms_agent.text.hashing import chain, first_bytes, hash_span, lower8
 from sms_agent.text.knowledge import BAIT, BRAND, DOMAIN_SEED, EVERYDAY, SHARED
-from sms_agent.text.links import ADDRESS, EMAIL, USER_INFO, is_www
+from sms_agent.text.links import ADDRESS, EMAIL, USER_INFO, binds_code, is_www
 from sms_agent.text.normalising import character_at
 from sms_agent.text.numerals import AMOUNT_TOKEN
 from sms_agent.text.workspace import (
@@ -43,7 +43,6 @@ from sms_agent.text.workspace import (
 AS_WRITTEN, INTERNATIONAL, FORGED = range(3)  # how a host is spelled
 
 _OFFICIAL = tuple(int.from_bytes(name, "little") for name in (b"gov", b"edu", b"mil", b"nhs", b"ac.", b"go."))
-_THEN_CODE = int.from_bytes(b" #", "little")
 _RANDOM_CAPITALS, _DIGITS, _SMALL_LETTERS, _QUERY, _DOT = (1 << bit for bit in range(5))  # in a path's shape
 _FOR_SALE = knowledge.OPEN | knowledge.CHEAP
 _FOR_CHEAP_SUFFIX = 2  # of the causes of a risk, the one that an honest link may have too
@@ -171,9 +170,7 @@ def _use(work: Record, link: Record, risk: int) -> int:
     """As in `charged 5.99 USD at SHOP.INFO`, and in `Your balance is 20.00. www.bank.example`."""
     if work.hostile_link or link.end - link.host_end > 1:
         return TO_OPEN
-    small = after_amount = False
-    for at in range(link.start, link.end):
-        small |= class_at(work, at) & SMALL != 0
+    small, after_amount = masks.count(masks.small_letters(work, link.start), link.end - link.start), False
     for before in range(max(link.token - 3, 0), link.token):
         after_amount |= work.hashes[before] == AMOUNT_TOKEN
     if (after_amount and not small and link.start == link.host) or _binds_code(work, link):
@@ -184,11 +181,7 @@ def _use(work: Record, link: Record, risk: int) -> int:
 
 @inlined
 def _binds_code(work: Record, link: Record) -> bool:
-    """Whether it stands in `@example.com #123456`, by which a site lets a phone fill in its code."""
-    bare = link.start == link.host > 0 and link.end == link.host_end
-    return (
-        bare and byte(work, link.start - 1) == ord("@") and load8(work.text, link.end) & 0xFFFF == _THEN_CODE
-    )
+    return bool(link.start == link.host and binds_code(work, link.host, link.host_end))
 
 
 @inlined
@@ -259,7 +252,7 @@ def _is_named(work: Record, name: int, end: int) -> bool:
     opening = lower8(work.text, name)
     for number in range(min(work.token_count, _MOST_TOKENS_SEARCHED)):
         start, hashed = wide(work.starts[at_index(number)]), work.hashes[at_index(number)]
-        if byte(work, start) | 0x20 != opening & 0xFF or not is_capitalised(work, number):
+        if (byte(work, start) | 0x20 != opening & 0xFF) | (not is_capitalised(work, number)):
             continue
         if roles(work, hashed) & BAIT:
             continue

@@ -85,7 +85,12 @@ def _find_host(work: Record, start: int, link: Record) -> bool:
     if (scheme or byte(work, end) in (ord("/"), ord(":"))) and _is_address(work, host, end):
         link.traits |= ADDRESS
         return True
-    declared = scheme or traits == EMAIL or is_www(work, start)
+    declared = (
+        scheme
+        or traits == EMAIL
+        or is_www(work, start)
+        or (binds_code(work, start, end) and not work.wanted & AS_FORMAT_1)
+    )
     suffix = label_start(work, host, end)
     while suffix > host:  # `example.com.Thanks` ends before its last label
         found = _domain_traits(work, suffix, end)
@@ -101,6 +106,13 @@ def _find_host(work: Record, start: int, link: Record) -> bool:
             return True
         suffix, end = label_start(work, host, suffix - 1), suffix - 1
     return scheme
+
+
+@inlined
+def binds_code(work: Record, start: int, end: int) -> bool:
+    """As in `@login.web.app #123456`, by which a site lets a phone fill in its code."""
+    after_at = start > 0 and byte(work, start - 1) == ord("@")
+    return after_at and byte(work, end) == ord(" ") and byte(work, end + 1) == ord("#")
 
 
 @inlined
@@ -164,6 +176,8 @@ def _goes_on_in_another_script(work: Record, host: int, at: int) -> bool:
 @inlined
 def _after_user_info(work: Record, host: int) -> int:
     """A browser ignores all before an @, so `https://bank.com@evil.top` goes to the latter."""
+    if masks.run(~masks.equal(work, host, ord("/"))) < masks.run(~masks.equal(work, host, ord("@"))):
+        return host
     for at in range(host, host + _LONGEST_HOST):
         if byte(work, at) == ord("@"):
             host = at + 1
@@ -249,9 +263,8 @@ def _path_end(work: Record, end: int) -> int:
 @inlined
 def _hides_link(work: Record, at: int) -> bool:
     """Whether another link begins here, inside a path: `a.com/x,b.top/y` or `a.com/url?q=https://b.top`."""
-    if (
-        class_at(work, at - 1) & ALPHANUMERIC and byte(work, at) | 0x20 != ord("h")
-    ) or work.wanted & AS_FORMAT_1:
+    within_a_word = (class_at(work, at - 1) & ALPHANUMERIC != 0) & (byte(work, at) | 0x20 != ord("h"))
+    if within_a_word or work.wanted & AS_FORMAT_1:
         return False
     if _scheme_length(work, at) or is_www(work, at):
         return True

@@ -2,10 +2,10 @@
 
 import mmh3
 
-from sms_agent.machine import Record, at_index, constants, inlined, kernel
+from sms_agent.machine import Record, at_index, constants, inlined, kernel, load8
 from sms_agent.text import features, masks
 from sms_agent.text.columns import PHONE_ONLY
-from sms_agent.text.hashing import hash_number, hash_span
+from sms_agent.text.hashing import hash_number, hash_short, hash_span
 from sms_agent.text.knowledge import CALL_WORD, CURRENCY, REFERENCE_WORD
 from sms_agent.text.workspace import (
     CODE_IF_ALONE,
@@ -104,7 +104,7 @@ def read_number(work: Record, start: int) -> int:
         work,
         token,
         features.NUMBER_TEXT,
-        hash_span(work.text, start, start + (length & 7), features.NUMBER_TEXT),
+        hash_short(load8(work.text, start), 0, length & 7, features.NUMBER_TEXT),
     )
     withdraw_if(work, (length > 5) | (what == DATE))
     emit_fact(work, token, features.DIGIT_PREFIX, min(size, 20) << 24 | byte(work, start))
@@ -114,20 +114,15 @@ def read_number(work: Record, start: int) -> int:
 
 @inlined
 def _type_of(work: Record, start: int, end: int, size: int, gaps: int, role: int) -> int:
-    if byte(work, end) == ord("%"):
-        return PERCENT
-    if role & CURRENCY:
-        return AMOUNT
-    if not gaps:
-        if role & CALL_WORD and 5 <= size <= 6:
-            return SHORT_CODE
-        return SINGLE if size == 1 else NUMBER if size < 4 else CODE if size <= 8 else LONG
+    """The later lines win. They are choices rather than early returns, which would often be mispredicted."""
     gap = byte(work, start + size)
-    if gap == ord(":"):
-        return TIME
-    if gap == ord(",") or (gap == ord(".") and gaps == 1):
-        return AMOUNT
-    return CODE if gaps == 1 and end - start == 2 * size + 1 and 3 <= size <= 4 else DATE
+    grouped = CODE if (gaps == 1) & (end - start == 2 * size + 1) & (size >= 3) & (size <= 4) else DATE
+    grouped = AMOUNT if (gap == ord(",")) | (gap == ord(".")) & (gaps == 1) else grouped
+    grouped = TIME if gap == ord(":") else grouped
+    whole = SINGLE + int(size > 1) + int(size > 3) + int(size > 8)  # NUMBER, CODE, LONG
+    whole = SHORT_CODE if (role & CALL_WORD != 0) & (size >= 5) & (size <= 6) else whole
+    what = AMOUNT if role & CURRENCY else grouped if gaps else whole
+    return PERCENT if byte(work, end) == ord("%") else what
 
 
 @inlined

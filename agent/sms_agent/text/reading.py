@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from sms_agent.machine import Array
-from sms_agent.text.columns import Reading, Token
+from sms_agent.text.columns import HOST, TEXT, Reading, Token
 from sms_agent.text.extraction import NOT_TEXT, extract
 from sms_agent.text.features import FAMILIES
 from sms_agent.text.knowledge import Knowledge
@@ -20,6 +20,7 @@ from sms_agent.text.workspace import new_workspace
 
 _PACKED_AT_ONCE = 2048  # small enough to stay in the processor's cache
 _ARRAY_HEADER = {0xDC: 3, 0xDD: 5}
+_NO_TABLE, _NO_HOSTS = np.zeros(1, np.uint32), np.zeros(0, HOST)
 _PADDING = bytes(16)
 
 
@@ -28,17 +29,18 @@ class _Bench:
 
     def __init__(self, knowledge: Knowledge) -> None:
         self.workspace, self.lock = new_workspace(knowledge), threading.RLock()
-        # Rows are copied as plain bytes: NumPy copies named columns one by one, which is far slower.
-        self._outputs = [
-            (array.view(np.uint8), array.dtype)
-            for array in (self.workspace[name][0] for name in ("texts", "features", "hosts"))
-        ]
+        self._features = self.workspace["features"][0]
+        # Rows are copied as plain bytes: NumPy would copy their columns one by one, which is far slower.
+        self._texts, self._hosts = (
+            memoryview(self.workspace[name][0].view("u1")) for name in ("texts", "hosts")
+        )
 
-    def copies(self, *counts: int) -> list[Array]:
-        return [
-            np.frombuffer(raw[: count * kind.itemsize].copy(), kind)
-            for (raw, kind), count in zip(self._outputs, counts, strict=True)
-        ]
+    def copies(self, texts: int, features: int, hosts: int) -> tuple[Array, Array, Array]:
+        return (
+            np.frombuffer(bytearray(self._texts[: texts * TEXT.itemsize]), TEXT),
+            self._features[:features].copy(),
+            np.frombuffer(bytearray(self._hosts[: hosts * HOST.itemsize]), HOST) if hosts else _NO_HOSTS,
+        )
 
 
 _benches: WeakValueDictionary[Knowledge, _Bench] = WeakValueDictionary()
@@ -57,8 +59,11 @@ class Reader:
     def __reduce__(self) -> tuple[Any, ...]:
         return Reader, (self.settings, self.knowledge)
 
-    def read(self, texts: list[str], wanted: int = 0) -> Iterator[Reading]:
-        """Some hundreds of texts at a time. `wanted` joins the likes of `columns.WITH_KEYS`."""
+    def read(self, texts: list[str], wanted: int = 0, by_slot: Array = _NO_TABLE) -> Iterator[Reading]:
+        """Some hundreds of texts at a time. `wanted` joins the likes of `columns.WITH_KEYS`.
+
+        If the caller will look the features up in a table, `by_slot`, its cells are fetched while reading goes on.
+        """
         bench, slot_mask = self._bench, self.settings.slots - 1
         for done in range(0, len(texts), _PACKED_AT_ONCE):
             part = texts[done : done + _PACKED_AT_ONCE]
@@ -67,7 +72,7 @@ class Reader:
             while done < stop:
                 with bench.lock:
                     *counts, at = extract(
-                        bench.workspace, packed, at, stop - done, slot_mask, self._dropped, wanted
+                        bench.workspace, packed, at, stop - done, slot_mask, self._dropped, wanted, by_slot
                     )
                     found = bench.copies(*counts)
                 if at < 0:

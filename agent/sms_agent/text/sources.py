@@ -95,10 +95,13 @@ def _word_tables(reader: Reader, lists: dict[str, list[str]]) -> dict[str, Array
     for language in (DATA / "lexicon.txt").read_text(encoding="utf-8").splitlines():
         for rank, hashed in enumerate(_single(_hashes(reader, language.split()[1:])), 2):
             rarities[hashed] = min(int(4 * log2(rank)), rarities.get(hashed, 255))
-    common = np.zeros(32 << len(rarities).bit_length(), np.bool_)
-    common[np.array(list(rarities)) % len(common)] = True
+    common = np.zeros(4 << len(rarities).bit_length(), np.uint8)
+    hashes: Array = np.array(list(rarities))
+    np.bitwise_or.at(
+        common, (hashes >> 3) % len(common), np.uint8(knowledge.common_bits(hashes, features.VERSION))
+    )
     brands = dict.fromkeys(_single(_hashes(reader, lists["brand_names"])), knowledge.EVERYDAY)
-    return {"lexicon": lookup_table(brands | rarities), "common": np.packbits(common, bitorder="little")}
+    return {"lexicon": lookup_table(brands | rarities), "common": common}
 
 
 def _role_tables(reader: Reader, lists: dict[str, list[str]]) -> dict[str, Array]:
@@ -107,7 +110,7 @@ def _role_tables(reader: Reader, lists: dict[str, list[str]]) -> dict[str, Array
         for hashed in _single(_hashes(reader, lists[key])):
             roles[hashed] |= role
     for hashed in reader.columns(lists["everyday"], WITH_KEYS)["phrase"].tolist():
-        roles[hashed] |= knowledge.PHRASE
+        roles[hashed] |= knowledge.PHRASE if hashed else 0
     has_role = np.zeros(1 << 15, np.uint8)
     has_role[[hashed % len(has_role) for hashed, role in roles.items() if role & knowledge.BRAND]] = True
     for words, pairs in zip(

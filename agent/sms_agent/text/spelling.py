@@ -6,6 +6,7 @@ from sms_agent.machine import Record, at_index, inlined, kernel
 from sms_agent.text import masks
 from sms_agent.text.knowledge import EVERYDAY
 from sms_agent.text.workspace import (
+    CAPITAL,
     IN_WORD,
     LEETSPEAK,
     LETTER,
@@ -55,6 +56,8 @@ def read_leetspeak(work: Record, start: int) -> int:
     if (
         letters == 1 and length == 4 and (class_at(work, start) | class_at(work, end - 1)) & LETTER
     ):  # N100, 150p
+        return start
+    if letters == 1 and class_at(work, start) & CAPITAL and work.version > 1:  # N50, P1
         return start
     if length <= 2 and not class_at(work, start) & LETTER:  # 4g, 1s, 5t
         return start

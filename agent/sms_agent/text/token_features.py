@@ -17,9 +17,13 @@ def add_token_features(work: Record) -> tuple[int, int]:
     """Returns how many tokens are words, and how many of those are in capitals."""
     count = work.token_count
     padded = (count + 15) & ~15  # no stragglers to be hashed one at a time
+    words = shouted = 0
     for token in range(padded):
+        is_word, front = (token < count) & (work.kinds[token] == features.WORD), work.fronts[token]
+        words += is_word
+        shouted += is_word & ((lowered(front) ^ front) & 0x2020 == 0x2020) & (work.lengths[token] > 1)
         work.hashes[token] = token_hash(work, token)
-        work.first_letters[token] = hash_number(lowered(work.fronts[token]), features.OPENING)
+        work.first_letters[token] = hash_number(lowered(front), features.OPENING)
     last = 0
     for token in range(count):
         work.partners[token], hashed = last, wide(work.hashes[token])
@@ -29,16 +33,14 @@ def add_token_features(work: Record) -> tuple[int, int]:
     if work.altered and work.version > 1:  # version 1 of the features took four bytes in any alphabet
         _open_by_characters(work)
 
-    out, words, shouted = work.feature_count, 0, 0
+    out = work.feature_count
     for token in range(count):  # each feature is written, and kept by moving past it
-        kind, front = wide(work.kinds[token]), work.fronts[token]
+        kind = wide(work.kinds[token])
         work.found[at_index(out)] = new_feature(token, kind, wide(work.hashes[token]))
         work.found[at_index(out + 1)] = new_feature(token, features.OPENING, wide(work.first_letters[token]))
         out += 1 + ((kind == features.WORD) & (work.lengths[token] > _OPENING))
         work.found[at_index(out)] = new_feature(token, features.PAIR, wide(work.pairs[token]))
         out += kind != features.MARK
-        words += kind == features.WORD
-        shouted += ((lowered(front) ^ front) & 0x2020 == 0x2020) & (work.lengths[token] > 1)
     work.feature_count = out
     if last:
         emit(work, count - 1, features.PAIR, hash_pair(last, 0, features.PAIR))

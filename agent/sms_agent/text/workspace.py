@@ -8,8 +8,8 @@ from sms_agent.machine import Array, Record, add, at_index, constants, inlined, 
 from sms_agent.text import characters, features
 from sms_agent.text.columns import HOST, MOST_FEATURES, MOST_TOKENS, TEXT
 from sms_agent.text.hashing import hash_number, hash_short, hash_span, mix
-from sms_agent.text.knowledge import TABLES, Knowledge, look_up
-from sms_agent.text.settings import MAX_HASH_BITS, MAX_TEXT_LENGTH
+from sms_agent.text.knowledge import TABLES, Knowledge, common_bits, look_up
+from sms_agent.text.settings import MAX_TEXT_LENGTH
 
 # Bytes that UTF-8 never uses. They fence a character that is a token by itself.
 OPEN_SYMBOL, OPEN_GLYPH, CLOSE = 0xFD, 0xFE, 0xFF
@@ -26,7 +26,7 @@ ACCENTS, MANY_ACCENTS, STYLED, INVISIBLE, LOOK_ALIKE, LEETSPEAK, SPACED = (1 << 
 # How much a token looks like a one-time code: with a word for "code" near, with nothing to answer, or by itself.
 CODE_IF_CALLED_SO, CODE_IF_ALONE, SURELY_CODE = constants(range(1, 4))
 
-BATCH_TEXTS, BATCH_FEATURES = 256, 1 << 14
+BATCH_TEXTS, BATCH_FEATURES = 384, 24_000
 # Past the longest text is where undisguised words are spelled out.
 SPARE = MAX_TEXT_LENGTH * (characters.LONGEST_REPLACEMENT + 2) + 128
 LONGEST_SPELLING = 240
@@ -45,13 +45,14 @@ _TOKEN_COLUMNS = {
     "first_letters": "u4",  # the hash of a word's opening
     "partners": "u4",  # the hash of the token before, looking past punctuation
     "pairs": "u4",
+    "wording": "u4",  # the words that `keys.py` goes by
 }
 # Places in `https://www.name.co.uk/path`: start, host (www), name, suffix (co), host_end (/), end.
 _LINK = records(
     [(name, "i8") for name in ["token", "start", "host", "name", "suffix", "host_end", "end", "traits"]]
 )
 _COUNTERS = """
-    version wanted length altered defanged token_count link_count feature_count spellings risk contacts
+    version wanted serial length altered defanged token_count link_count feature_count spellings risk contacts
     shared_host shared_domain hostile_link has_phone code_shape link_use longest_reference
 """
 _WORKSPACE = records(
@@ -61,14 +62,13 @@ _WORKSPACE = records(
         *((name, kind, most + 8) for name, (kind, most) in TABLES.items()),
         ("path_costs", "i8", LONGEST_SPELLING + 1),
         ("path_steps", "i8", LONGEST_SPELLING + 1),
-        ("smallest", "u4", 24),
         ("text", "u1", SPARE + LONGEST_SPELLING + 64),
         ("origin", "i4", SPARE),  # for each byte of an altered text, its offset in the original
         # The columns differ in length so that their beginnings do not compete for the same lines of cache.
         *((name, kind, MOST_TOKENS + 80 * n) for n, (name, kind) in enumerate(_TOKEN_COLUMNS.items(), 1)),
         ("links", _LINK, MOST_TOKENS // 4),
         ("found", "i8", MOST_FEATURES),  # features, repeats included
-        ("seen", "u1", 1 << MAX_HASH_BITS - 3),  # a bit for each slot that this text has
+        ("seen", "i8", 1 << MOST_FEATURES.bit_length()),
         # What the batch has given so far.
         ("texts", TEXT, BATCH_TEXTS),
         ("features", "i8", MOST_FEATURES),
@@ -144,8 +144,8 @@ def is_word(work: Record, token: int) -> bool:
 def is_ordinary(work: Record, token: int) -> bool:
     """Whether it is a word of the lexicon."""
     hashed = wide(work.hashes[at_index(token)])
-    bit = wide(work.common[at_index(hashed >> 3 & work.common_mask)]) >> (hashed & 7) & 1
-    return bool(bit == 1) & is_word(work, token)
+    bits = common_bits(hashed, work.version)
+    return bool(work.common[at_index(hashed >> 3 & work.common_mask)] & bits == bits) & is_word(work, token)
 
 
 @inlined

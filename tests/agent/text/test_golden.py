@@ -18,7 +18,7 @@ from sms_agent.text.knowledge import Knowledge
 from sms_agent.text.reading import Reader
 from tests.agent.text.texts import SAMPLES
 
-GOLDEN = {1: "ba6b3ae28a5196c7", 2: "bf6b825c3d179231"}
+GOLDEN = {1: "d7974ca4a9b7b2a6", 2: "404a45aed9571a65"}
 FROZEN = json.loads((Path(__file__).parents[1] / "model/format-1/expected.json").read_text(encoding="utf-8"))
 
 

@@ -58,14 +58,18 @@ DISGUISED_SHARE = 0.05  # of the written spam, so that each disguise is evidence
 PUBLIC_WEIGHT = (
     0.4  # of a public message, against a template: UCI's chat of 2011 would otherwise outweigh the rest
 )
+HAM_WEIGHT_ABROAD = 1.2  # other languages have no real messages to learn from, so their words lean to ham
 
-# Chosen on the tuning halves of the measuring corpora. Fitting on the written corpus would learn its quirks: it has a
-# real notice for every kind of scam link, and in real traffic odd links are mostly scams.
+# Chosen by hand on the tuning halves of the measuring corpora. Fitting on the written corpus would learn its quirks:
+# it has a real notice for every kind of scam link, and in real traffic odd links are mostly scams.
 CALIBRATION = Calibration(
-    slopes=(1,) * 16,
-    intercepts=(-0.7, -2.0, -0.5, -1.3, 0.6, 1.0, 2.0, 1.4),
+    # words, pairs, word parts, punctuation, numbers, links, shapes, spelling
+    slopes=(*(1, 0.9, 1, 1, 1, 1, 0.5, 1), *(0.8, 0.7, 1, 1, 1, 1, 1.5, 1)),
+    # no contact, known link, phone, named, plain, shortened, odd and risky link
+    intercepts=(-0.9, -2.2, -0.8, -1.4, 0.8, 1.2, 2.3, 2.3),
     passage_penalty=0.3,
-    category_slope=0.3,
+    category_slope=0.2,
+    chat_lead=0.5,
 )
 
 
@@ -106,6 +110,7 @@ def base_of(rows: list[Row]) -> Base:
     # Each language's ham and spam are given equal weight, or its everyday words would speak for the larger class.
     sizes = np.bincount(2 * languages + spam, weights).reshape(-1, 2)
     balanced = weights * (sizes.mean(axis=1, keepdims=True) / sizes)[languages, spam.astype(int)]
+    balanced[~spam & np.not_equal([row.language for row in rows], "en")] *= HAM_WEIGHT_ABROAD
     counts = np.zeros((SETTINGS.slots + 1, 2))
     for reading in reader.read(texts):
         of_text = reading.text_of_each_feature() + reading.rows.start
