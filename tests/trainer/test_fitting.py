@@ -74,7 +74,7 @@ def test_categories_are_named_and_change_no_probability():
 
 
 @pytest.mark.parametrize(
-    ("names", "cause"), [(range(40), "30 categories"), (['a"b'] * 40, "letters, digits")]
+    ("names", "cause"), [(range(40), "28 categories"), (['a"b'] * 40, "letters, digits")]
 )
 def test_too_many_or_odd_categories_are_refused(names, cause):
     with pytest.raises(LabelError, match=cause):

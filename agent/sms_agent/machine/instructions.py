@@ -90,6 +90,12 @@ def sum_rows(sums: Array, table: Array, rows: Array, scales: Array, scale_rows: 
     sums[:] = (table[rows] * scales[scale_rows]).sum(axis=0)
 
 
+@compiled_as(llvm.largest)
+def largest(sums: Array, offsets: Array, row: int) -> int:
+    """The first column in which `sums` plus a row of `offsets` is largest."""
+    return int(np.argmax(sums + offsets[row]))
+
+
 @inlined
 def log32(x: float32) -> float32:
     """Exact to single precision, and unlike the C library's it compiles to vector instructions."""

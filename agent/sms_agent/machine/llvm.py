@@ -37,9 +37,12 @@ class _Builder:
         signature = ir.FunctionType(result, [argument.type for argument in arguments])
         return self.call(cgutils.get_or_insert_function(self.module, signature, name), arguments)
 
+    def repeated(self, value: Any, width: int) -> Any:
+        one = self.insert_element(ir.VectorType(value.type, width)(None), value, I32(0))
+        return self.shuffle_vector(one, one, ir.VectorType(I32, width)(None))
+
     def spread(self, byte: Any) -> Any:
-        one = self.insert_element(_BYTES(None), self.trunc(byte, I8), I32(0))
-        return self.shuffle_vector(one, one, ir.VectorType(I32, 64)(None))
+        return self.repeated(self.trunc(byte, I8), 64)
 
 
 def compiled_as(build: Callable[..., Any]) -> Callable[[Function], Function]:
@@ -132,3 +135,14 @@ def sum_rows(code: Any, sums: Any, table: Any, rows: Any, scales: Any, scale_row
         scaled = code.fmul(cells, row_of(scales, scale_rows, loop.index, _REALS))
         code.store(code.fadd(code.load(total), scaled), total)
     code.store(code.load(total), code.pointer(sums, I64(0), _REALS, ROW_WIDTH), align=1)
+
+
+def largest(code: Any, sums: Any, offsets: Any, row: Any) -> Any:
+    both = code.fadd(
+        code.load(code.pointer(sums, I64(0), _REALS, ROW_WIDTH), align=1),
+        code.load(code.pointer(offsets, code.mul(row, I64(ROW_WIDTH)), _REALS, ROW_WIDTH), align=1),
+    )
+    most = code.named(f"llvm.vector.reduce.fmax.v{ROW_WIDTH}f32", ir.FloatType(), both)
+    most.fastmath.add("nnan")
+    holds = code.fcmp_ordered("==", both, code.repeated(most, ROW_WIDTH))
+    return code.zext(code.cttz(code.bitcast(holds, ir.IntType(ROW_WIDTH)), cgutils.false_bit), I64)

@@ -19,7 +19,9 @@ from sms_agent.text.features import FAMILIES
 from sms_agent.text.reading import Reader
 
 FOR_HAM, FOR_SPAM, FIRST_CATEGORY = range(3)
-MOST_CATEGORIES = ROW_WIDTH - FIRST_CATEGORY
+WORDS, KNOWN_WORDS = ROW_WIDTH - 2, ROW_WIDTH - 1  # columns of ones while scoring, whose sums are counts
+MOST_CATEGORIES = WORDS - FIRST_CATEGORY
+OF_SPAM, OF_HAM, OF_HAM_OR_CHAT = range(3)  # the rows of `leads`
 STEP = 1 / 8
 UNKNOWN = "unknown"
 IGNORED = len(FAMILIES)  # in place of a family: its scales are zero
@@ -29,9 +31,12 @@ _NAMED_IN_CODE = "code", "notice", "personal"
 NUMBERS = records(
     [
         ("intercepts", "f8", RISKS),
-        *((name, "f8") for name in ("familiar", "passage_penalty", "category_slope", "chat_lead")),
-        ("first_spam_column", "i8"),
-        ("last_column", "i8"),
+        *((name, "f8") for name in ("familiar", "passage_penalty", "category_slope")),
+        (
+            "leads",
+            "f4",
+            (3, ROW_WIDTH),
+        ),  # each category's head start in a choice; far behind if it is not in it
         *((f"is_{name}", "u1", ROW_WIDTH) for name in _NAMED_IN_CODE),
     ]
 )
@@ -97,6 +102,19 @@ class Base:
         counts[self.slots], counts[-1] = self.counts, self.messages
         return counts
 
+    def raw_log_odds(self, texts: list[str], more_counts: Array, alpha: float | None) -> Array:
+        """Plain naive Bayes, with some more counts added. Those may have fewer slots."""
+        counts, result = self.all_counts(), np.zeros(len(texts))
+        counts[:-1] += np.tile(more_counts[:-1], ((len(counts) - 1) // (len(more_counts) - 1), 1))
+        counts, messages = counts[:-1], counts[-1] + more_counts[-1]
+        if not messages.all():
+            return result
+        a = np.full(2, float(alpha)) if alpha else bayes.smoothing(self.calibration.alpha, messages)
+        for reading in self.reader.read(texts):
+            weights = bayes.weights(counts[reading.features & len(counts) - 1], messages, a)
+            result[reading.rows] = np.bincount(reading.text_of_each_feature(), weights, len(reading.texts))
+        return result + bayes.baseline(counts[counts.any(axis=1)], messages, a)
+
     @cached_property
     def row_of_slot(self) -> Array:
         rows = np.zeros(self.reader.settings.slots, np.uint32)
@@ -104,14 +122,16 @@ class Base:
         return rows
 
     @cached_property
-    def aligned_weights(self) -> Array:
-        return aligned(self.weights)
+    def scoring_weights(self) -> Array:
+        weights = aligned(self.weights)
+        weights[:, WORDS] = weights[1:, KNOWN_WORDS] = 1
+        return weights
 
     @cached_property
     def scales(self) -> Array:
         """For each family, what one step of each column adds to the log-odds."""
         scales = np.zeros((IGNORED + 1, ROW_WIDTH), np.float32)
-        scales[:IGNORED] = STEP
+        scales[:IGNORED, :WORDS], scales[FAMILIES.index("words"), WORDS:] = STEP, 1
         scales[:IGNORED, [FOR_SPAM, FOR_HAM]] *= np.reshape(self.calibration.slopes, (2, -1)).T
         return aligned(scales)
 
@@ -126,12 +146,12 @@ class Base:
     @cached_property
     def numbers(self) -> Array:
         numbers, names = np.zeros(1, NUMBERS), self._column_names
-        for name in ("intercepts", "familiar", "passage_penalty", "category_slope", "chat_lead"):
+        for name in ("intercepts", "familiar", "passage_penalty", "category_slope"):
             numbers[name] = getattr(self.calibration, name)
-        numbers["first_spam_column"], numbers["last_column"] = (
-            FIRST_CATEGORY + len(self.categories.ham),
-            len(names),
-        )
+        leads, first_spam = numbers["leads"][0], FIRST_CATEGORY + len(self.categories.ham)
+        leads[:], leads[:, 0] = -1e30, -1e20  # column 0 stands for no category
+        leads[OF_SPAM, first_spam : len(names)] = leads[OF_HAM:, FIRST_CATEGORY:first_spam] = 0
+        leads[OF_HAM_OR_CHAT, : len(names)] += self.calibration.chat_lead * np.equal(names, "personal")
         for name in _NAMED_IN_CODE:
             numbers[f"is_{name}"][0, : len(names)] = np.equal(names, name)
         return numbers

@@ -47,7 +47,7 @@ class Calibration:
     familiar: float = 0.5  # the share of its words that must be known for a text to be blocked on them
     passage_penalty: float = 3.0  # in log-odds: any text looks worse by its worst passage
     category_slope: float = 0.0  # of how much better a text fits its kind of spam than its kind of ham
-    chat_lead: float = 0.0  # in log-odds, over other kinds of ham, for a text with no link or number
+    chat_lead: float = 0.0  # in summed weights, over other kinds of ham, for a text with no link or number
 
     def __post_init__(self) -> None:
         shaped = (len(self.slopes), len(self.intercepts)) == (SUMS, RISKS)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from difflib import SequenceMatcher
+from math import log
 from typing import NamedTuple
 
 import numpy as np
@@ -11,7 +12,9 @@ from sms_agent.machine import Array, Record
 from sms_agent.model.base import FOR_HAM, FOR_SPAM, Base
 from sms_agent.model.calibration import length_scale
 from sms_agent.model.padding import is_outside
+from sms_agent.model.verdicts import Verdicts
 from sms_agent.text import features
+from sms_agent.text.columns import Reading
 from sms_agent.text.reading import Reader
 
 
@@ -40,7 +43,23 @@ class Explanation(tuple[Piece, ...]):
         return super().__new__(cls, sorted(pieces, key=lambda piece: -abs(piece.weight)))
 
 
-def base_shares(base: Base, found_features: Array, found: Record, signals: tuple[str, ...]) -> Array:
+def explanation(
+    base: Base, text: str, reading: Reading, found: Record, site_shares: Array | None, verdicts: Verdicts
+) -> Explanation:
+    """Of a lone text, from its reading, its evidence and its verdict."""
+    shares = _base_shares(base, reading.features, found, verdicts.signals[0])
+    shares += 0 if site_shares is None else site_shares
+    result = Explanation(_pieces(base.reader, text, reading.features, shares))
+    result.probability, result.spam = float(verdicts.probability[0]), bool(verdicts.spam[0])
+    result.unsure, result.reason = bool(verdicts.unsure[0]), str(verdicts.reason[0])
+    result.category, result.signals = str(verdicts.category[0]), verdicts.signals[0]
+    result.bias = base.calibration.intercepts[reading.texts[0].risk]
+    if 1e-9 < result.probability < 1 - 1e-9:
+        result.bias = log(result.probability / (1 - result.probability)) - float(shares.sum())
+    return result
+
+
+def _base_shares(base: Base, found_features: Array, found: Record, signals: tuple[str, ...]) -> Array:
     """What each feature of a lone text added to the score that the guards chose."""
     families: Array = features.family_of(found_features)
     counted = np.ones(len(families), np.bool_)
@@ -58,7 +77,7 @@ def base_shares(base: Base, found_features: Array, found: Record, signals: tuple
     return shares.astype(float) * length_scale(counted.sum())
 
 
-def pieces(reader: Reader, text: str, found_features: Array, shares: Array) -> list[Piece]:
+def _pieces(reader: Reader, text: str, found_features: Array, shares: Array) -> list[Piece]:
     """Sum the shares by token. A pair's goes half to each of its two."""
     tokens, read_as = reader.tokens(text), reader.as_read(text)
     partners, previous = [], None

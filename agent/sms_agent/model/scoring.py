@@ -12,11 +12,22 @@ from sms_agent.machine import (
     entry,
     inlined,
     kernel,
+    largest,
     prefetch,
     records,
     sum_rows,
 )
-from sms_agent.model.base import FIRST_CATEGORY, FOR_HAM, FOR_SPAM, IGNORED, Base
+from sms_agent.model.base import (
+    FOR_HAM,
+    FOR_SPAM,
+    IGNORED,
+    KNOWN_WORDS,
+    OF_HAM,
+    OF_HAM_OR_CHAT,
+    OF_SPAM,
+    WORDS,
+    Base,
+)
 from sms_agent.model.calibration import length_scale
 from sms_agent.model.evidence import ALLOW, CONVINCING
 from sms_agent.model.padding import Passage, is_outside, may_hide_spam, worst_passage
@@ -30,7 +41,7 @@ from sms_agent.text.columns import (
     TO_OPEN,
     Reading,
 )
-from sms_agent.text.features import LINKS, WORD, family_of
+from sms_agent.text.features import LINKS, family_of
 
 _FEW_TOKENS = 3
 _KNOWN_PASSAGE = 0.8  # the share of known words that lets a passage be judged amid unknown ones
@@ -65,6 +76,7 @@ class _Weighing(NamedTuple):
 class _Opinion(NamedTuple):
     evidence: float  # in log-odds, before the intercept
     for_spam: float  # unscaled, and without the evidence for ham
+    known_share: float  # of the words
     ham_column: int
     spam_column: int
 
@@ -72,7 +84,7 @@ class _Opinion(NamedTuple):
 def score(base: Base, reading: Reading, evidence: Array) -> int:
     """Returns how many of the features the base has no count for."""
     return _score(
-        base.numbers, base.row_of_slot, base.aligned_weights, base.scales, *reading[1:3], _SCRATCH, evidence
+        base.numbers, base.row_of_slot, base.scoring_weights, base.scales, *reading[1:3], _SCRATCH, evidence
     )
 
 
@@ -106,10 +118,10 @@ def _score(
 @inlined
 def _score_text(weighing: _Weighing, families: Array, text: Record, found: Record) -> None:
     numbers = weighing.numbers
-    whole = _opinion(weighing, families, len(families), numbers.chat_lead * (text.risk == NO_CONTACT))
+    whole = _opinion(weighing, families, len(families), OF_HAM_OR_CHAT if text.risk == NO_CONTACT else OF_HAM)
     found.log_odds = numbers.intercepts[text.risk] + whole.evidence
     found.ham_column, found.spam_column = whole.ham_column, whole.spam_column
-    found.known_share = _known_share(weighing, families)
+    found.known_share = whole.known_share
     found.unfamiliar = is_unfamiliar(numbers, text, found)
     found.is_code = numbers.is_code[whole.ham_column] and found.log_odds < 0 and not found.unfamiliar
     found.is_notice = _is_notice(numbers, whole)
@@ -127,26 +139,15 @@ def is_unfamiliar(numbers: Record, text: Record, found: Record) -> bool:
     )
 
 
-@kernel
-def _opinion(weighing: _Weighing, families: Array, count: int, chat_lead: float) -> _Opinion:
-    """Of the `count` features whose family is not IGNORED."""
+@inlined
+def _opinion(weighing: _Weighing, families: Array, count: int, choice: int) -> _Opinion:
+    """Of the `count` features whose family is not IGNORED. `choice` is OF_HAM or OF_HAM_OR_CHAT."""
     numbers, sums = weighing.numbers, weighing.scratch.sums
     sum_rows(sums, weighing.weights, weighing.rows, weighing.scales, families)
-    lead = chat_lead / length_scale(count)
-    ham = _likeliest(numbers, sums, FIRST_CATEGORY, numbers.first_spam_column, lead)
-    spam = _likeliest(numbers, sums, numbers.first_spam_column, numbers.last_column, 0.0)
+    ham, spam = largest(sums, numbers.leads, choice), largest(sums, numbers.leads, OF_SPAM)
     evidence = sums[FOR_HAM] + sums[FOR_SPAM] + numbers.category_slope * (sums[spam] - sums[ham])
-    return _Opinion(evidence * length_scale(count), float(sums[FOR_SPAM]), ham, spam)
-
-
-@inlined
-def _likeliest(numbers: Record, sums: Array, start: int, end: int, chat_lead: float) -> int:
-    """Column 0, which stands for no category, if there is none to choose from."""
-    best, most = 0, -np.inf
-    for column in range(start, end):
-        value = sums[at_index(column)] + chat_lead * numbers.is_personal[at_index(column)]
-        best, most = column if value > most else best, max(value, most)
-    return best
+    known_share = sums[KNOWN_WORDS] / sums[WORDS] if sums[WORDS] else 1.0
+    return _Opinion(evidence * length_scale(count), float(sums[FOR_SPAM]), float(known_share), ham, spam)
 
 
 @inlined
@@ -156,22 +157,13 @@ def _is_notice(numbers: Record, opinion: _Opinion) -> bool:
     return bool((column == 0) | numbers.is_code[column] | numbers.is_notice[column])
 
 
-@inlined
-def _known_share(weighing: _Weighing, families: Array) -> float:
-    words = unknown = 0
-    for number in range(len(families)):
-        words += families[number] == WORD
-        unknown += (families[number] == WORD) & (weighing.rows[number] == 0)
-    return 1 - unknown / max(words, 1)
-
-
 @kernel
 def _score_words_alone(weighing: _Weighing, text: Record, found: Record) -> None:
     chosen, numbers, count = weighing.scratch.chosen[: len(weighing.features)], weighing.numbers, 0
     for number in range(len(chosen)):
         family = family_of(weighing.features[number])
         chosen[number], count = IGNORED if family == LINKS else family, count + (family != LINKS)
-    words = _opinion(weighing, chosen, count, 0.0)
+    words = _opinion(weighing, chosen, count, OF_HAM)
     found.words_log_odds = numbers.intercepts[PHONE_ONLY if text.has_phone else NO_CONTACT] + words.evidence
     found.words_are_notice = _is_notice(numbers, words)
 
@@ -189,10 +181,10 @@ def _score_passage(weighing: _Weighing, text: Record, found: Record) -> None:
         return
     chosen = scratch.chosen[: len(features)]
     _choose(features, passage, False, chosen)
-    if found.unfamiliar and _known_share(weighing, chosen) < _KNOWN_PASSAGE:
+    if found.unfamiliar and _opinion(weighing, chosen, len(features), OF_HAM).known_share < _KNOWN_PASSAGE:
         return
     _choose(features, passage, True, chosen)
-    around = _opinion(weighing, chosen, len(features), 0.0)
+    around = _opinion(weighing, chosen, len(features), OF_HAM)
     # Beside a stranger's link, even a little chat is padding.
     is_chat = numbers.is_personal[around.ham_column] and text.risk >= PLAIN_LINK and around.evidence < 0
     found.passage_log_odds = max(log_odds - (0.0 if is_chat else passage.doubt), 0.0)

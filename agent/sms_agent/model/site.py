@@ -34,7 +34,9 @@ _OFTEN = 2  # counts
 _LOOK_AHEAD = 64  # features
 
 # Each feature's counts, side by side, so that the compiler can weigh many at once. Shared like that of `scoring.py`.
-_GATHERED = np.zeros(1, records([(name, "f4", MOST_FEATURES + 48) for name in ("ham", "spam", "passed")]))
+_GATHERED = np.zeros(
+    1, records([(name, "i4", MOST_FEATURES + 48) for name in ("ham", "spam", "passed", "row")])
+)
 
 
 def weigh(
@@ -60,27 +62,32 @@ def _weigh(
     shares: Array,
     evidence: Array,
 ) -> int:
-    hams, reports, learned, trust = labels[-1, 0], labels[-1, 1], 0, 0.0
+    hams, reports, counts, learned, trust = labels[-1, 0], labels[-1, 1], gathered[0], 0, 0.0
     if hams or reports:
-        learned = _gather(labels, traffic, row_of_slot, features, gathered[0])
+        learned = _gather(labels, traffic, row_of_slot, features, 0, len(features), counts)
     if reports:
         overlap = min(
             1.0, _MOST_REPORTED * passed / reports
-        )  # how much of a report was counted as traffic first
+        )  # of a report, that was counted as traffic first
         usual = passed - overlap * reports + _HAM_LABEL * hams + 1
         trust = reports / (reports + _HALF_TRUSTED_REPORTS) * usual / (usual + _HALF_TRUSTED_USUAL)
-        _fill_weights(gathered[0], float32(reports), float32(usual), float32(overlap), shares)
+        _fill_weights(counts, float32(reports), float32(usual), float32(overlap), shares)
     for number in range(len(texts)):
         text, found = texts[number], evidence[number]
-        own, own_shares = features[text.first : text.last], shares[text.first : text.last]
+        own = slice(text.first, text.last)
         if reports:
-            found.site_shift = _shift(own, own_shares, trust, text.shared_domain or found.shared_host)
-        if _needs_closer_look(found, hams):
-            _note_familiarity(labels, traffic, row_of_slot, own, text, found)
-            found.unfamiliar = is_unfamiliar(numbers[0], text, found)
-            if hams and (found.labelled_contacts or text.risk <= KNOWN_LINK):
-                found.label_shift = _take_back(labels, row_of_slot, weights, own, own_shares)
-                found.site_shift += found.label_shift
+            found.site_shift = _shift(
+                features[own], shares[own], trust, text.shared_domain or found.shared_host
+            )
+        if not _needs_closer_look(found, hams):
+            continue
+        if not (hams or reports):
+            _gather(labels, traffic, row_of_slot, features, text.first, text.last, counts)
+        _note_familiarity(counts, features, text, found)
+        found.unfamiliar = is_unfamiliar(numbers[0], text, found)
+        if hams and (found.labelled_contacts or text.risk <= KNOWN_LINK):
+            found.label_shift = _take_back(counts, weights, text, shares)
+            found.site_shift += found.label_shift
     return learned
 
 
@@ -93,39 +100,32 @@ def _needs_closer_look(found: Record, hams: int) -> bool:
     return bool(in_doubt or found.unfamiliar or found.imitated[EVERYONE] or found.imitated[ACCOUNT])
 
 
-@inlined
-def _counts(labels: Array, traffic: Array, feature: int) -> tuple[int, int, int]:
-    """In the ham labels, in the reports and in the traffic."""
-    slot = at_index(feature & len(labels) - 2)
-    return labels[slot, 0], labels[slot, 1], traffic[at_index(feature & SLOTS - 1)]
-
-
-@inlined
-def _row(row_of_slot: Array, feature: int) -> int:
-    return at_index(row_of_slot[at_index(feature & len(row_of_slot) - 1)])
-
-
 @kernel
-def _gather(labels: Array, traffic: Array, row_of_slot: Array, features: Array, gathered: Record) -> int:
+def _gather(
+    labels: Array, traffic: Array, row_of_slot: Array, features: Array, first: int, last: int, counts: Record
+) -> int:
     learned = 0
-    for number in range(len(features)):
-        upcoming = features[at_index(min(number + _LOOK_AHEAD, len(features) - 1))]
+    for number in range(first, last):
+        at, upcoming = at_index(number), features[at_index(min(number + _LOOK_AHEAD, last - 1))]
         prefetch(labels, upcoming & len(labels) - 2)
         prefetch(traffic, upcoming & SLOTS - 1)
-        ham, spam, passed = _counts(labels, traffic, features[number])
-        gathered.ham[number], gathered.spam[number], gathered.passed[number] = ham, spam, passed
-        learned += (ham | spam != 0) & (_row(row_of_slot, features[number]) == 0)
+        slot = at_index(features[at] & len(labels) - 2)
+        ham, spam = labels[slot, 0], labels[slot, 1]
+        row = row_of_slot[at_index(features[at] & len(row_of_slot) - 1)]
+        counts.ham[at], counts.spam[at], counts.row[at] = ham, spam, row
+        counts.passed[at] = traffic[at_index(features[at] & SLOTS - 1)]
+        learned += (ham | spam != 0) & (row == 0)
     return learned
 
 
 @kernel
-def _fill_weights(
-    gathered: Record, reports: float32, usual: float32, overlap: float32, weights: Array
-) -> None:
+def _fill_weights(counts: Record, reports: float32, usual: float32, overlap: float32, weights: Array) -> None:
     pool, sizes = float32(1) / (reports + usual), (usual + _SHRINKAGE) / (reports + _SHRINKAGE)
     for number in range(len(weights)):
-        spam = gathered.spam[number]
-        here = max(gathered.passed[number] - overlap * spam, float32(0)) + _HAM_LABEL * gathered.ham[number]
+        spam = float32(counts.spam[number])
+        here = max(float32(counts.passed[number]) - overlap * spam, float32(0)) + _HAM_LABEL * float32(
+            counts.ham[number]
+        )
         for_spam = spam + (_SHRINKAGE * (spam + here) + _SMOOTHING * reports) * pool
         for_ham = here + (_SHRINKAGE * (spam + here) + _SMOOTHING * usual) * pool
         weight = log32(sizes * for_spam / for_ham)
@@ -149,27 +149,26 @@ def _shift(features: Array, weights: Array, trust: float, shared_domain: bool) -
     return float(scale * total + trust * _INTERCEPT)
 
 
-@kernel
-def _take_back(labels: Array, row_of_slot: Array, weights: Array, features: Array, shares: Array) -> float:
-    total, scale = 0.0, _TAKEN_BACK * STEP * length_scale(len(features))
-    for number in range(len(features)):
-        slot = at_index(features[number] & len(labels) - 2)
-        as_ham = labels[slot, 0] / (labels[slot, 0] + labels[slot, 1] + 0.5)
-        taken = scale * as_ham * weights[_row(row_of_slot, features[number]), FOR_SPAM]
-        shares[number], total = shares[number] - taken, total - taken
-    return total
+@inlined
+def _take_back(counts: Record, weights: Array, text: Record, shares: Array) -> float:
+    total, scale = float32(0), float32(_TAKEN_BACK * STEP * length_scale(text.last - text.first))
+    for number in range(text.first, text.last):
+        at = at_index(number)
+        as_ham = float32(counts.ham[at]) / (float32(counts.ham[at] + counts.spam[at]) + float32(0.5))
+        taken = scale * as_ham * float32(weights[at_index(counts.row[at]), FOR_SPAM])
+        shares[at], total = shares[at] - taken, total - taken
+    return float(total)
 
 
-@kernel
-def _note_familiarity(
-    labels: Array, traffic: Array, row_of_slot: Array, features: Array, text: Record, found: Record
-) -> None:
+@inlined
+def _note_familiarity(counts: Record, features: Array, text: Record, found: Record) -> None:
     words = known = seen = pairs = seen_pairs = unseen_contacts = unlabelled_contacts = 0
-    for feature in features:
-        (ham, spam, passed), kind = _counts(labels, traffic, feature), kind_of(feature)
+    for number in range(text.first, text.last):
+        at = at_index(number)
+        ham, passed, kind = counts.ham[at], counts.passed[at], kind_of(features[at])
         is_word, is_pair, is_contact = kind == WORD, kind == PAIR, (kind == DOMAIN) | (kind == PHONE)
         # One label does not teach a script whose few letters are in every text.
-        known += is_word & ((_row(row_of_slot, feature) != 0) | (ham + spam >= _OFTEN))
+        known += is_word & ((counts.row[at] != 0) | (ham + counts.spam[at] >= _OFTEN))
         words, seen = words + is_word, seen + (is_word & (passed > 0))
         pairs, seen_pairs = pairs + is_pair, seen_pairs + (is_pair & (passed >= _OFTEN))
         unseen_contacts += is_contact & (passed < _OFTEN) & (ham == 0)

@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import astuple, replace
-from math import log
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -15,11 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sms_agent.machine import Array
-from sms_agent.model import bayes, site, storage
+from sms_agent.model import site, storage
 from sms_agent.model.base import Base
 from sms_agent.model.calibration import Calibration, Thresholds
 from sms_agent.model.evidence import EVIDENCE, FEWEST_MESSAGES
-from sms_agent.model.explaining import Explanation, base_shares, pieces
+from sms_agent.model.explaining import Explanation, explanation
 from sms_agent.model.format_1 import Inherited
 from sms_agent.model.labels import (
     LABELS,
@@ -185,30 +184,13 @@ class SpamFilter:
         tally, rules = Tally(1), self.rules
         [(reading, [found], site_shares)] = self._judge([text], rules, [sender], [account], tally)
         verdicts = tally.verdicts(self.base, rules.name)
-        shares = base_shares(self.base, reading.features, found, verdicts.signals[0])
-        shares += 0 if site_shares is None else site_shares
-        result = Explanation(pieces(self.base.reader, text, reading.features, shares))
-        result.probability, result.spam = float(verdicts.probability[0]), bool(verdicts.spam[0])
-        result.unsure, result.reason = bool(verdicts.unsure[0]), str(verdicts.reason[0])
-        result.category, result.signals = str(verdicts.category[0]), verdicts.signals[0]
+        result = explanation(self.base, text, reading, found, site_shares, verdicts)
         result.label_place = self._labels.place_behind(found, result.signals)
-        result.bias = self.base.calibration.intercepts[reading.texts[0].risk]
-        if 1e-9 < result.probability < 1 - 1e-9:
-            result.bias = log(result.probability / (1 - result.probability)) - float(shares.sum())
         return result
 
     def log_odds(self, texts: Iterable[str], alpha: float | None = None) -> NDArray[np.float64]:
         """Raw naive Bayes log-odds of spam, with each label as one message. `alpha` is both classes' smoothing."""
-        texts, counts, labelled = as_list(texts), self.base.all_counts(), self._labels.counts
-        counts[:-1] += np.tile(labelled[:-1], ((len(counts) - 1) // (len(labelled) - 1), 1))
-        result, messages = np.zeros(len(texts)), counts[-1] + labelled[-1]
-        if not messages.all():
-            return result
-        a = np.full(2, float(alpha)) if alpha else bayes.smoothing(self.base.calibration.alpha, messages)
-        for reading in self.base.reader.read(texts):
-            weights = bayes.weights(counts[reading.features & len(counts) - 2], messages, a)
-            result[reading.rows] = np.bincount(reading.text_of_each_feature(), weights, len(reading.texts))
-        return result + bayes.baseline(counts[:-1][counts[:-1].any(axis=1)], messages, a)
+        return np.asarray(self.base.raw_log_odds(as_list(texts), self._labels.counts, alpha))
 
     # Labels
 

@@ -95,11 +95,9 @@ def _too_long(packed: Array, start: int, end: int) -> bool:
 def _read_text(work: Record, text: Record, source: Array, size: int) -> None:
     work.defanged = 0
     for _ in range(2):  # again, if scanning finds a link like `shop[.]com`, which normalising then mends
-        work.token_count = work.link_count = work.feature_count = work.spellings = work.risk = (
-            work.contacts
-        ) = 0
-        work.shared_host = work.shared_domain = work.hostile_link = work.link_use = 0
-        work.has_phone = work.code_shape = work.longest_reference = 0
+        work.token_count = work.link_count = work.feature_count = work.spellings = 0
+        work.risk = work.shared_host = work.shared_domain = work.hostile_link = work.link_use = 0
+        work.contacts = work.has_phone = work.code_shape = work.longest_reference = 0
         normalise(work, source, 0, size)
         scan(work)
         if not work.defanged:
@@ -167,19 +165,13 @@ def _add_whole_text_features(work: Record, words: int, shouted: int) -> None:
     emit_fact(work, whole, features.LENGTH, _LENGTH_BANDS[min(work.token_count, 63)])
     emit_fact(work, whole, features.CAPITALS, int(shouted > 0) + int(shouted > 2) + int(2 * shouted > words))
     contacts = min(work.link_count, 2) << 1 | work.has_phone
-    emit(
-        work,
-        whole,
-        features.CONTACTS if contacts else features.NO_CONTACTS,
-        hash_number(contacts, features.CONTACTS),
-    )
+    kind = features.CONTACTS if contacts else features.NO_CONTACTS  # named apart in an explanation
+    emit(work, whole, kind, hash_number(contacts, features.CONTACTS))
     if work.token_count >= 4:
-        emit_fact(
-            work, whole, features.FRAME, _outline(work, 0) << 20 | _outline(work, 1) << 10 | _outline(work, 2)
-        )
-        emit_fact(
-            work, whole, features.FRAME, 1 << 30 | _outline(work, last - 1) << 10 | _outline(work, last)
-        )
+        opening = _outline(work, 0) << 20 | _outline(work, 1) << 10 | _outline(work, 2)
+        closing = 1 << 30 | _outline(work, last - 1) << 10 | _outline(work, last)
+        emit_fact(work, whole, features.FRAME, opening)
+        emit_fact(work, whole, features.FRAME, closing)
     spelling = 1
     while spelling <= work.spellings:
         if work.spellings & spelling:

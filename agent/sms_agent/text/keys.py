@@ -47,10 +47,10 @@ def _add_wording(work: Record, text: Record) -> int:
     text.sketch[:] = 0
     for token in range(work.token_count):
         word = hashed = wide(work.hashes[token])
-        if (
-            work.altered and not work.lengths[token] and token > 1
-        ):  # a glyph says little without two before it
-            word = wide(work.pairs[token] ^ work.hashes[token - 2])
+        if work.altered and not work.lengths[token] and token > 1:
+            word = wide(
+                work.pairs[token] ^ work.hashes[token - 2]
+            )  # a glyph says little without two before it
         text.sketch[at_index(word >> 6 & SKETCH_CELLS - 1)] |= wide(is_word(work, token)) << (word & 63)
         counts = is_ordinary(work, token) | (any_word & is_word(work, token))
         if token < _GREETING_TOKENS and _is_greeted(work, token):

@@ -28,6 +28,7 @@ def on_bytes(data, at, low, high):
 
 def on_rows(sums, table, rows, scales, scale_rows):
     machine.sum_rows(sums, table, rows, scales, scale_rows)
+    return machine.largest(sums, scales, 1)
 
 
 COMPILED = {function: entry(function) for function in (on_numbers, on_bytes, on_rows)}
@@ -55,6 +56,5 @@ def test_on_rows(count):
     )
     arguments = table, chance.integers(0, 9, count, np.uint32), scales, chance.integers(0, 3, count, np.uint8)
     one, other = np.ones((2, ROW_WIDTH), np.float32)
-    COMPILED[on_rows](one, *arguments)
-    on_rows(other, *arguments)
+    assert COMPILED[on_rows](one, *arguments) == on_rows(other, *arguments)
     assert np.allclose(one, other, atol=0.01)

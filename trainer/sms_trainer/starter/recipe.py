@@ -69,7 +69,7 @@ CALIBRATION = Calibration(
     intercepts=(-0.9, -2.2, -0.8, -1.4, 0.8, 1.2, 2.3, 2.3),
     passage_penalty=0.3,
     category_slope=0.2,
-    chat_lead=0.5,
+    chat_lead=3.0,
 )
 
 
