@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _TURN_SECONDS = 0.1
 _SUMMARY_SECONDS = 0.2  # a summary holds requests up while it is made, so each is kept small
 _PROBE_SECONDS = 1.0
+_LONGEST_WAIT_FOR_LABELS = 15.0  # without getting any, as behind a transaction that was left open
 
 
 class ServedModel:
@@ -37,9 +38,11 @@ class ServedModel:
         metrics.model_trained.set_function(lambda: self.model.trained)
         self.live = threading.Event()
         """Set while it has every label, and Kafka answers."""
+        self.started = threading.Event()
+        """Set once it has every label, or all that it can get."""
 
     def follow(self, client: Client, background: Background) -> None:
-        """The model in use is replaced only by one that has caught up."""
+        """The model in use gives way only to one that has caught up, or is stuck with no fewer labels."""
         # Only at first: an empty topic in place of a deleted one would quietly drop the labels.
         if not (self._had_topic or labels_were_deleted(client, self._topics)):
             ensure_topics(client, self._topics, only=[self._topics.feedback])
@@ -49,23 +52,31 @@ class ServedModel:
         try:
             with LiveModel(client, self._topics, self._layout, self._scoring, None, self._metrics) as live:
                 sharing = Sharing(client, self.observer, live, self._metrics)
+                progressed = time.monotonic()
                 while not background.stop.is_set():
                     # A reader alone would only fall silent when its broker goes.
                     client.end_offsets(partitions_of(client, [self._topics.feedback]))
                     background.problems.pop("model", None)
                     until = time.monotonic() + _PROBE_SECONDS
-                    while time.monotonic() < until:
-                        live.learn(_TURN_SECONDS)
-                        live.tend()
-                        if live.follower.caught_up:
-                            self.model = live.follower.model
-                            self.live.set()
-                            sharing.tend(_SUMMARY_SECONDS)
-                        if sharing.waiting:
-                            self._share(client, sharing)
+                    while (now := time.monotonic()) < until:
+                        self._turn(client, live, sharing, now - progressed > _LONGEST_WAIT_FOR_LABELS)
+                        progressed = time.monotonic() if live.busy else progressed
         finally:
             self.live.clear()
             self._close_writer()
+
+    def _turn(self, client: Client, live: LiveModel, sharing: Sharing, is_stuck: bool) -> None:
+        live.learn(_TURN_SECONDS)
+        live.tend()
+        follower = live.follower
+        if follower.caught_up or (is_stuck and follower.model.label_count >= self.model.label_count):
+            self.model = follower.model
+            self.started.set()
+        if follower.caught_up:
+            self.live.set()
+            sharing.tend(_SUMMARY_SECONDS)
+        if sharing.waiting:
+            self._share(client, sharing)
 
     def _share(self, client: Client, sharing: Sharing) -> None:
         """After a failure `sharing` keeps the summaries, and tries the topic by itself."""

@@ -70,7 +70,7 @@ class Service:
             return
         background.start("model", partial(self._served.follow, background=background), self._connection)
         background.start("journal", partial(self._journal.write, background=background), self._connection)
-        while not self._served.live.wait(_CHORES_SECONDS):
+        while not self._served.started.wait(_CHORES_SECONDS):
             if "model" in background.problems:
                 log.warning("Answering from the model file alone until Kafka can be read")
                 return
