@@ -47,6 +47,8 @@ STEPS = {
 
 def _text(kind, number):
     """Wordings keep changing, so that there is always traffic to share."""
+    if number % 200 == 0:
+        return " ".join(random.Random(number).sample(WORDS, 9))
     return TEXTS[kind % len(TEXTS)].format(
         number, *(WORDS[number // step % 30] for step in (1, 7, 31, 97, 211, 6007))
     )
