@@ -5,14 +5,22 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
-    from sms_agent.model import SpamFilter, Verdicts
+    from sms_agent.model import Rules, SpamFilter, Verdicts
 
 Column = Literal["senders", "accounts", "recipients", "times"]
 
 UNDECODED, MISSING_PARTS = "undecoded", "missing_parts"
+SHADOW, WOULD_BLOCK = "shadow", "would_block"
 ENGINE_SIGNALS = {
     UNDECODED: "Its bytes could not be decoded as text, so they may hide anything.",
     MISSING_PARTS: "It was judged before all of its parts had come.",
+    "account_rule": "Its account's own lists or thresholds decided it.",
+    "category_rule": "The rules file blocks its category, or sends it to review.",
+    "suspended": "Its account is suspended.",
+    "block_list": "One of its links or numbers is in a block list.",
+    "burst": "Its wording or domain is new, and is coming from many numbers.",
+    SHADOW: "It was judged in shadow mode, which delivers everything.",
+    WOULD_BLOCK: "Outside shadow mode it would have been blocked.",
 }
 """The signals that the engine and its stages add to the guards', with their meanings."""
 
@@ -42,7 +50,9 @@ class Decisions:
 class Stage:
     """A step after the model. Override either verb, or both."""
 
-    needs: Collection[Column] = ()
+    def needs(self, rules: "Rules") -> Collection[Column]:
+        """The columns that it reads under these rules."""
+        return ()
 
     def check(self, decisions: Decisions) -> "Verdicts":
         """The verdicts, changed or not. Count nothing here: a batch whose commit fails is checked again."""
@@ -61,7 +71,7 @@ class Engine:
     @property
     def needs(self) -> frozenset[Column]:
         """The columns, besides the texts, that can bear on a decision now."""
-        needs = {column for stage in self._stages for column in stage.needs}
+        needs = {column for stage in self._stages for column in stage.needs(self._model().rules)}
         if self._model().rules.needs_senders:
             needs.add("senders")
         if self._model().needs_accounts:
@@ -88,6 +98,8 @@ def meaning(signal: str) -> str:
     """A signal in plain words."""
     from sms_agent.model import SIGNALS
 
+    if signal.startswith("limit:"):
+        return f"It was over the limit named {signal.removeprefix('limit:')}."
     if signal.startswith("rule:"):
         section, _, entry = signal.removeprefix("rule:").partition(":")
         return f"The rules file has {entry} under {section}."

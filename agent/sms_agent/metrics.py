@@ -18,7 +18,7 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 VERDICTS = ("ham", "spam")
-REASONS = ("model", "report", "rule")
+REASONS = ("model", "report", "rule", "limit")
 CAUSES = (
     "encoding",
     "not_json",
@@ -30,6 +30,7 @@ CAUSES = (
     "too_large",
     "bad_label",
 )
+INCIDENTS = ("campaign", "domain", "pumping", "blocked_share", "volume", "limit")
 LABELS = ("ham", "spam", "forget")
 SAID = ("ham", "spam", "unknown")
 STAGES = ("read", "score", "write", "commit")
@@ -105,6 +106,17 @@ class Metrics:
             "sms_signals_total", "Verdicts that a guard bore on.", ["signal"], registry=registry
         )
         self.unsure = counter("unsure", "Messages delivered as ham and copied to review.")
+        self.incidents = counter(
+            "incidents", "Incidents that this process raised an alert for.", kind=INCIDENTS
+        )
+        self.open_incidents = gauge("open_incidents", "Incidents that have not ended, across all agents.")
+        self.candidate = counter(
+            "candidate_verdicts",
+            "Sampled texts, by both models' verdicts.",
+            running=VERDICTS,
+            candidate=VERDICTS,
+        )
+        self.bad_list_lines = gauge("block_list_bad_lines", "Lines of the block lists that were skipped.")
         self.dead_letters = counter("dead_letters", "Records that could not be read.", cause=CAUSES)
         self.skipped = counter("skipped_records", "Records with a null value.")
         self.parts = counter(

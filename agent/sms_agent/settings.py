@@ -88,10 +88,11 @@ class Topics:
     dead_letter_topic: str | None = option(None, "records that cannot be read", "NAME")
     feedback_topic: str | None = option(None, "labels to learn from", "NAME")
     traffic_topic: str | None = option(None, "where agents share counts of what they see", "NAME")
+    alerts_topic: str | None = option(None, "the start and the end of each incident", "NAME")
     checked_topic: str | None = option(None, "decisions that 'serve' gave, for the record only", "NAME")
 
     def __post_init__(self) -> None:
-        names = (*self.all, self.traffic, self.checked)
+        names = (*self.all, self.traffic, self.alerts, self.checked)
         for name in names:
             if not _TOPIC_NAME.fullmatch(name) or name in (".", ".."):
                 raise SettingsError(
@@ -131,6 +132,11 @@ class Topics:
     def traffic(self) -> str:
         """Agents can run without it, so it is not among `all`."""
         return self.traffic_topic or f"{self.topic_prefix}.traffic"
+
+    @property
+    def alerts(self) -> str:
+        """Agents can run without this one too."""
+        return self.alerts_topic or f"{self.topic_prefix}.alerts"
 
     @property
     def checked(self) -> str:
@@ -211,7 +217,7 @@ class Scoring:
     """Model."""
 
     model: Path | None = option(None, "a model file, or 'starter' (the default)", "FILE")
-    rules: Path | None = option(None, "senders and link domains to allow or block", "TOML")
+    rules: Path | None = option(None, "what to allow, block or limit", "TOML")
     spam_threshold: float | None = option(
         None, "block from this probability up (default: the model's)", "P", within=(0, 1)
     )
@@ -242,6 +248,7 @@ class Scoring:
         model.subscribers_to_block = self.subscribers_to_block
         if self.rules:
             model.rules = Rules.load(self.rules)
+            model.rules.check_categories(model.base.category_names)
         return model
 
 
@@ -305,7 +312,16 @@ class Running:
         DEFAULT_PARTITIONS, "for each topic that has to be created", "N", within=(1, 10_000)
     )
     batch_size: int = option(10_000, "the most records in one transaction", "N", within=(1, 100_000))
-    observe: bool = option(True, "count the messages that pass as this site's usual traffic")
+    observe: bool = option(
+        True, "count the messages that pass as this site's usual traffic, and notice incidents"
+    )
+    shadow: bool = option(False, "deliver everything, and mark what would be blocked")
+    candidate: Path | None = option(
+        None, "a second model, to compare with on a sample of the traffic", "FILE"
+    )
+    candidate_examples: Path = option(
+        Path("disagreements.jsonl"), "gets texts on which the two disagree", "FILE"
+    )
     part_timeout: float = option(
         2.0, "how long a part waits for the rest of its message", "SECONDS", within=(0, 60)
     )

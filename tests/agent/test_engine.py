@@ -7,10 +7,11 @@ from sms_agent.engine import Engine, Messages, Stage
 class SecondCopy(Stage):
     """Doubts a message to a recipient who has had one already."""
 
-    needs = ("recipients",)
-
     def __init__(self):
         self.seen = set()
+
+    def needs(self, rules):
+        return ("recipients",)
 
     def check(self, decisions):
         again = np.array([recipient in self.seen for recipient in decisions.messages.recipients])

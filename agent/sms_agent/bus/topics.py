@@ -23,8 +23,8 @@ TIMESTAMPS, BROKERS_CLOCK = "message.timestamp.type", "LogAppendTime"
 # The labels are half of the model, so they must outlive any retention.
 _KEEP_FOREVER = {"retention.ms": "-1", "retention.bytes": "-1", "cleanup.policy": "delete"}
 _ENOUGH_REPLICAS = 3
-# A model counts the newest 20,000 texts of at most 30 days, whose summaries take up to 10 MB.
-_KEEP_A_WINDOW = {"retention.ms": str(30 * 86_400_000), "retention.bytes": str(16 << 20)}
+# A model counts the newest 20,000 texts of at most 30 days, whose summaries take up to 10 MB. The rest is for counts.
+_KEEP_A_WINDOW = {"retention.ms": str(30 * 86_400_000), "retention.bytes": str(32 << 20)}
 _SMALL_SEGMENTS = {"segment.bytes": str(4 << 20), "cleanup.policy": "delete"}  # only whole ones are deleted
 
 
@@ -65,6 +65,12 @@ def ensure_traffic(client: Client, topic: str) -> None:
             raise
         except BusError:  # a managed cluster may have its own idea of a segment
             _create(client, topic, 1, _KEEP_A_WINDOW)
+        log.info("Created %s", topic)
+
+
+def ensure_alerts(client: Client, topic: str) -> None:
+    if not client.describe([topic]):
+        _create(client, topic, 1, {})
         log.info("Created %s", topic)
 
 

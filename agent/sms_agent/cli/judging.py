@@ -94,9 +94,10 @@ def _columns(chunk: "Chunk") -> tuple[Any, ...]:
 
 
 def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
+    from sms_agent.behaviour.watch import stages
     from sms_agent.model import REASONS
 
-    verdicts = Engine(lambda: model).decide(Messages(*columns)).verdicts
+    verdicts = Engine(lambda: model, stages()).decide(Messages(*columns)).verdicts
     return Scores(
         verdicts.probability,
         verdicts.spam,

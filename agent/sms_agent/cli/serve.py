@@ -12,7 +12,8 @@ from sms_agent.web.stopping import interrupt_on_sigterm
 @dataclass(frozen=True, kw_only=True)
 class Options:
     port: int = option(8081, "the port to listen on; 0 takes a free one", "N", within=(0, 65535))
-    observe: bool = option(True, "count what it checks as this site's usual traffic")
+    observe: bool = option(True, "count what it checks as this site's usual traffic, and notice incidents")
+    shadow: bool = option(False, "answer ham to everything, and mark what would be blocked")
     listening: Listening
     connection: Connection
     topics: Topics
@@ -30,7 +31,12 @@ def run(options: Options) -> int:
     host, token = options.listening.host, options.listening.read_token()
     with contextlib.suppress(KeyboardInterrupt), listen(host, options.port, token) as listener:
         service = Service(
-            options.connection, options.topics, options.layout, options.scoring, options.observe
+            options.connection,
+            options.topics,
+            options.layout,
+            options.scoring,
+            options.observe,
+            options.shadow,
         )
         service.run(listener, token, [host, *options.listening.allowed_host])
     return 0

@@ -13,7 +13,9 @@ import numpy as np
 from sms_agent.errors import SmsFilterError
 from sms_agent.machine import Array, entry, records
 from sms_agent.model import senders
+from sms_agent.model.block_lists import BlockLists
 from sms_agent.model.evidence import ALLOW, BLOCK, NO_RULE
+from sms_agent.model.policy import MOST_LIMITS, Account, Categories, Limit, Section
 from sms_agent.model.senders import rule_for
 from sms_agent.model.table import Table
 from sms_agent.text.columns import Reading
@@ -30,29 +32,29 @@ class RulesError(SmsFilterError, ValueError):
     """The rules cannot be used."""
 
 
-class _Section(msgspec.Struct, forbid_unknown_fields=True):
-    senders: list[str | int] = []
-    sender_prefixes: list[str | int] = []
-    domains: list[str] = []
-
-
 class _File(msgspec.Struct, forbid_unknown_fields=True):
-    allow: _Section = msgspec.field(default_factory=_Section)
-    block: _Section = msgspec.field(default_factory=_Section)
+    allow: Section = msgspec.field(default_factory=Section)
+    block: Section = msgspec.field(default_factory=Section)
     shared_domains: list[str] = []
     home_country: str | int | None = None
+    block_lists: list[str] = []
+    categories: Categories = msgspec.field(default_factory=Categories)
+    limit: list[Limit] = []
+    account: dict[str, Account] = {}
 
 
 class Rules:
     """The most exact rule wins: a sender, then its longest prefix; and for each link, its longest domain."""
 
-    def __init__(self, sections: Mapping[str, object] | None = None) -> None:
+    def __init__(self, sections: Mapping[str, object] | None = None, folder: Path = Path()) -> None:
+        """`folder` is where the paths of block lists start."""
         try:
             parsed = msgspec.convert(sections or {}, _File)
         except msgspec.ValidationError as error:
             raise RulesError(
                 f"{error}; expected [allow] and [block], each with lists senders, sender_prefixes and domains, "
-                "and above them shared_domains and home_country"
+                "and above them shared_domains, home_country and block_lists; "
+                "or [[limit]], [categories] and [account.NAME]"
             ) from None
         self._home = _country_code(parsed.home_country)
         self._prefix_lengths = 0  # a bit for each length that some prefix has
@@ -70,10 +72,19 @@ class Rules:
         self.needs_senders = any(side.senders or side.sender_prefixes for side in sides)
         self.needs_hosts = any(side.domains for side in sides) or bool(parsed.shared_domains)
 
+        self.limits, self.categories, self.accounts = parsed.limit, parsed.categories, parsed.account
+        if not len(self.limits) == len({limit.name for limit in self.limits}) <= MOST_LIMITS:
+            raise RulesError(f"there can be {MOST_LIMITS} limits, each with a name of its own")
+        self.of_account = {name: _of_account(name, parsed) for name in parsed.account}
+        try:
+            self.lists = BlockLists([folder / name for name in parsed.block_lists], _ascii_host)
+        except OSError as error:
+            raise RulesError(f"cannot read the block list {error.filename}: {error.strerror}") from None
+
     @classmethod
     def load(cls, path: str | os.PathLike[str]) -> "Rules":
         try:
-            return cls(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")))
+            return cls(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), Path(path).parent)
         except OSError as error:
             raise RulesError(f"cannot read the rules file {path}: {error.strerror}") from None
         except UnicodeDecodeError:
@@ -82,7 +93,15 @@ class Rules:
             raise RulesError(f"the rules file {path} cannot be used: {error}") from None
 
     def __len__(self) -> int:
-        return self._table.entry_count
+        return self._table.entry_count + len(self.limits) + len(self.accounts) + len(self.lists)
+
+    def check_categories(self, known: Sequence[str]) -> None:
+        """A misspelt category would match nothing, and nobody would know."""
+        sections = [self.categories, *(account.categories for account in self.accounts.values())]
+        named = {name for section in sections for name in section.block + section.review}
+        named |= {limit.category for limit in self.limits if limit.category}
+        if unknown := sorted(named - set(known)):
+            raise RulesError(f"the rules name the category {unknown[0]!r}; the model has {', '.join(known)}")
 
     def name(self, number: int) -> str:
         return "rule:{}:{}".format(*self._entries[number])
@@ -150,6 +169,15 @@ class Rules:
         table.add_rows(rules.tobytes())
         table.add_entries(rules["key"][first] & ~LOW32 | first + 1)
         return table
+
+
+def _of_account(name: str, file: _File) -> Rules:
+    account = file.account[name]
+    sections = {"allow": msgspec.to_builtins(account.allow), "block": msgspec.to_builtins(account.block)}
+    try:
+        return Rules(sections | {"home_country": file.home_country, "shared_domains": file.shared_domains})
+    except RulesError as error:
+        raise RulesError(f"under account {name}, {error}") from None
 
 
 def _country_code(given: str | int | None) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sms_agent.machine import Record, inlined, records
 
-REASONS = ("model", "report", "rule")
+REASONS = ("model", "report", "rule", "limit")  # the last is the engine's
 MODEL, REPORT, RULE = range(3)
 
 VERDICT = records(

@@ -4,13 +4,16 @@ import contextlib
 import logging
 import threading
 import time
+from pathlib import Path
 
+from sms_agent.behaviour.watch import Watch
 from sms_agent.bus import BusError, Client, Interrupted, Writer, ensure_topics, partitions_of
 from sms_agent.bus.topics import ensure_traffic
 from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.settings import Layout, Scoring, Topics
 from sms_agent.stream.background import Background
+from sms_agent.stream.counting import Counting, announced
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.observing import Observer, Sharing
 from sms_agent.stream.survey import labels_were_deleted
@@ -25,10 +28,16 @@ _LONGEST_WAIT_FOR_LABELS = 15.0  # without getting any, as behind a transaction 
 
 
 class ServedModel:
-    def __init__(self, topics: Topics, layout: Layout, scoring: Scoring, metrics: Metrics) -> None:
+    def __init__(
+        self, topics: Topics, layout: Layout, scoring: Scoring, watch: Watch, metrics: Metrics
+    ) -> None:
+        self._watch, self._lists = watch, tuple[Path, ...]()
         self._topics, self._layout, self._scoring, self._metrics = topics, layout, scoring, metrics
-        self._files = {"model": WatchedFile(scoring.model), "rules": WatchedFile(scoring.rules)}
-        self._had_topic = False
+        self._files = {
+            "model": WatchedFile(scoring.model),
+            "rules": WatchedFile(scoring.rules, lambda: self._lists),
+        }
+        self._had_topic = self._following = False
         self._writer: Writer | None = None
         self.observer = Observer()
         self.model = scoring.load()
@@ -50,8 +59,12 @@ class ServedModel:
         with contextlib.suppress(BusError):  # it can do without
             ensure_traffic(client, self._topics.traffic)
         try:
-            with LiveModel(client, self._topics, self._layout, self._scoring, None, self._metrics) as live:
+            self._following = True
+            with contextlib.ExitStack() as parts:
+                keep = parts.enter_context
+                live = keep(LiveModel(client, self._topics, self._layout, self._scoring, None, self._metrics))
                 sharing = Sharing(client, self.observer, live, self._metrics)
+                counting = keep(Counting(client, self._topics, self._watch, sharing, self._metrics))
                 progressed = time.monotonic()
                 while not background.stop.is_set():
                     # A reader alone would only fall silent when its broker goes.
@@ -59,15 +72,23 @@ class ServedModel:
                     background.problems.pop("model", None)
                     until = time.monotonic() + _PROBE_SECONDS
                     while (now := time.monotonic()) < until:
-                        self._turn(client, live, sharing, now - progressed > _LONGEST_WAIT_FOR_LABELS)
+                        self._turn(
+                            client, live, sharing, counting, now - progressed > _LONGEST_WAIT_FOR_LABELS
+                        )
                         progressed = time.monotonic() if live.busy else progressed
         finally:
+            self._following = False
             self.live.clear()
             self._close_writer()
 
-    def _turn(self, client: Client, live: LiveModel, sharing: Sharing, is_stuck: bool) -> None:
-        live.learn(_TURN_SECONDS)
+    def _turn(
+        self, client: Client, live: LiveModel, sharing: Sharing, counting: Counting, is_stuck: bool
+    ) -> None:
+        live.learn(_TURN_SECONDS if counting.follower.caught_up else 0)
         live.tend()
+        counting.tend()
+        if not counting.follower.caught_up:
+            return
         follower = live.follower
         if follower.caught_up or (is_stuck and follower.model.label_count >= self.model.label_count):
             self.model = follower.model
@@ -75,13 +96,13 @@ class ServedModel:
         if follower.caught_up:
             self.live.set()
             sharing.tend(_SUMMARY_SECONDS)
-        if sharing.waiting:
-            self._share(client, sharing)
+        if counting.waiting:
+            self._share(client, counting)
 
-    def _share(self, client: Client, sharing: Sharing) -> None:
-        """After a failure `sharing` keeps the summaries, and tries the topic by itself."""
+    def _share(self, client: Client, counting: Counting) -> None:
+        """After a failure the records are kept, and the topic is tried aside."""
         try:
-            with sharing.outputs() as outputs:
+            with counting.outputs() as outputs:
                 self._writer = self._writer or client.writer()
                 for outgoing in outputs:
                     self._writer.write(outgoing)
@@ -96,11 +117,16 @@ class ServedModel:
 
     def tend(self) -> None:
         """Without Kafka, traffic is counted here, and changed files are taken up with the labels carried over."""
+        self._lists = self.model.rules.lists.files
         changed = [name for name, file in self._files.items() if file.changed()]
         if self.live.is_set():
             return
         if summary := self.observer.summary(self.model, _SUMMARY_SECONDS):
             self.model.absorb(summary)
+        if not self._following:
+            for record in self._watch.records():
+                self._watch.absorb(record)
+            announced(self._watch, self._metrics)
         if changed:
             result = "loaded" if self._reload(model_too="model" in changed) else "refused"
             for name in changed:

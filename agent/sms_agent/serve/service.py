@@ -9,6 +9,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import partial
 
+from sms_agent.behaviour.watch import Watch, stages
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
 from sms_agent.serve.app import CheckApp
@@ -31,7 +32,13 @@ _LONGEST_TURN = 0.001  # that a background thread may keep the interpreter from 
 
 class Service:
     def __init__(
-        self, connection: Connection, topics: Topics, layout: Layout, scoring: Scoring, observe: bool
+        self,
+        connection: Connection,
+        topics: Topics,
+        layout: Layout,
+        scoring: Scoring,
+        observe: bool,
+        shadow: bool,
     ) -> None:
         # A request is always JSON. Under these two formats, that is what a decision's message holds.
         layout = (
@@ -40,9 +47,12 @@ class Service:
         metrics = Metrics()
         self._metrics, self._counter = CheckMetrics(metrics.registry), VerdictCounter(metrics)
         self._connection = connection if connection.bootstrap_servers else None
-        self._served = ServedModel(topics, layout, scoring, metrics)
+        watch = Watch(observe)
+        self._served = ServedModel(topics, layout, scoring, watch, metrics)
         self._journal = Journal(topics, self._metrics.unrecorded)
-        self._engine = Engine(lambda: self._served.model, [self._served.observer] if observe else [])
+        self._engine = Engine(
+            lambda: self._served.model, stages(watch, shadow) + [self._served.observer] * observe
+        )
         self._checker = Checker(self._engine, Format(layout))
         self._answered: deque[Checked] = deque()
         self._metrics.kafka_up.set_function(self._served.live.is_set)

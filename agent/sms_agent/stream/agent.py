@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from sms_agent.bus import Batch, Client, Interrupted, Member, Membership
 from sms_agent.metrics import Metrics
+from sms_agent.stream.counting import Counting
 from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge, Outcome
 from sms_agent.stream.live_model import LiveModel
@@ -30,6 +31,7 @@ class Agent:
     model: LiveModel
     judge: Judge
     sharing: Sharing
+    counting: Counting
     monitor: Monitor
     health: Health
     metrics: Metrics
@@ -62,6 +64,7 @@ class Agent:
         batch = member.poll(self._limit, 0 if self.model.busy else _IDLE_SECONDS)
         self.model.learn()
         self.sharing.tend()
+        self.counting.tend()
         self.judge.room.follow(member.assignment, member.acquired())
         if batch.positions or not self.judge.room.is_empty:
             self._deliver(batch, member)
@@ -75,7 +78,7 @@ class Agent:
         if not outcome.positions:
             return
         started = time.perf_counter()
-        with self.sharing.outputs() as summaries:
+        with self.counting.outputs(outcome.decisions) as summaries:
             member.commit([*outcome.outputs, *summaries], outcome.positions, outcome.notes(self.model.note))
         self._recorder.committed(len(batch), outcome, time.perf_counter() - started)
         self.judge.committed(outcome)
@@ -85,8 +88,8 @@ class Agent:
 
     def _share_alone(self, member: Member) -> None:
         """Summaries that found no batch to go with."""
-        if self.sharing.waiting:
-            with self.sharing.outputs() as summaries:
+        if self.counting.waiting:
+            with self.counting.outputs() as summaries:
                 member.commit(summaries, {})
 
     def _decide(self, batch: Batch) -> Outcome:
@@ -123,6 +126,9 @@ class Agent:
             elif self.model.topic_missing or time.monotonic() > deadline:
                 log.error("Starting without all the labels, since messages must not wait for them")
                 break
+        while not (self.counting.follower.caught_up or self.stop.is_set()):
+            self.counting.follower.step()
+            self.health.pulse("loop", "progress")
         self.model.tend()
         self.health.waiting_for = "joining the group"
 

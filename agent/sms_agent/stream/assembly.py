@@ -6,13 +6,16 @@ import logging
 import threading
 from collections.abc import Iterator
 
+from sms_agent.behaviour.watch import Watch, stages
 from sms_agent.bus import BusError, Client, Membership, connect, ensure_topics
 from sms_agent.bus.deadline import patiently
-from sms_agent.bus.topics import ensure_traffic, record_limit
+from sms_agent.bus.topics import ensure_alerts, ensure_traffic, record_limit
 from sms_agent.engine import Engine
 from sms_agent.metrics import Metrics
-from sms_agent.settings import AgentSettings, Topics
+from sms_agent.settings import AgentSettings, Scoring, Topics
 from sms_agent.stream.agent import Agent
+from sms_agent.stream.candidate import Candidate
+from sms_agent.stream.counting import Counting
 from sms_agent.stream.endpoints import Endpoints
 from sms_agent.stream.health import Health
 from sms_agent.stream.judge import Judge
@@ -32,6 +35,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
     topics, layout, running = settings.topics, settings.layout, settings.running
     Format(layout)  # refuse a bad one before anything is created
     metrics = Metrics()
+    candidate = Scoring(running.candidate).load() if running.candidate else None
     with contextlib.ExitStack() as parts:
         keep = parts.enter_context
         health = keep(Health(running.stall_timeout))
@@ -44,6 +48,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         ensure_topics(client, topics, _topics_to_make(client, topics), running.partitions)
         with contextlib.suppress(BusError):  # it can do without, and says so
             ensure_traffic(client, topics.traffic)
+            ensure_alerts(client, topics.alerts)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
         model.follower.model.warm_up()
         health.watch()
@@ -55,13 +60,28 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
         monitor = keep(Monitor(settings.connection, topics, model, health, metrics))
         observer = Observer(record_bytes)
         sharing = Sharing(client, observer, model, metrics)
-        engine = Engine(lambda: model.follower.model, [observer] if running.observe else [])
+        watch = Watch(running.observe, record_bytes)
+        counting = keep(Counting(client, topics, watch, sharing, metrics))
+        steps = stages(watch, running.shadow) + [observer] * running.observe
+        if candidate:
+            steps.append(Candidate(candidate, running.candidate_examples, metrics))
+        engine = Engine(lambda: model.follower.model, steps)
         judge = Judge(topics, layout, record_bytes, engine, WaitingRoom(running.part_timeout))
         # A batch makes many short-lived objects and no cycles; do not search all the others for its sake.
         gc.freeze()
         gc.set_threshold(max(gc.get_threshold()[0], 10 * running.batch_size))
         yield Agent(
-            client, membership, model, judge, sharing, monitor, health, metrics, running.batch_size, stop
+            client,
+            membership,
+            model,
+            judge,
+            sharing,
+            counting,
+            monitor,
+            health,
+            metrics,
+            running.batch_size,
+            stop,
         )
 
 

@@ -35,7 +35,7 @@ class Follower(Closing):
     def __init__(self, client: Client, topics: Topics, layout: Layout, model: SpamFilter) -> None:
         self.model = model
         self._client, self.name, self._format = client, topics.feedback, Format(layout)
-        self.traffic = TrafficFollower(client, topics.traffic, model)
+        self.traffic = TrafficFollower(client, topics.traffic, model.absorb, model.notes)
         self._reader: TopicReader | None = None
         self._blocked = False  # by a transaction that someone has left open
         self._moved_at = 0.0

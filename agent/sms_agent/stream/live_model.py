@@ -4,6 +4,7 @@ import dataclasses
 import json
 import logging
 import time
+from pathlib import Path
 from typing import Any
 
 from sms_agent.bus import Client, Interrupted, MissingTopic
@@ -35,8 +36,11 @@ class LiveModel(Closing):
     ) -> None:
         self._client, self._topics, self._layout = client, topics, layout
         self._scoring, self._snapshots, self._metrics = scoring, snapshots, metrics
-        self._model_file, self._rules_file = WatchedFile(scoring.model), WatchedFile(scoring.rules)
+        self._lists: tuple[Path, ...] = ()
+        self._model_file = WatchedFile(scoring.model)
+        self._rules_file = WatchedFile(scoring.rules, lambda: self._lists)
         base = scoring.load()
+        self._note_lists(base.rules)
         self._origin = base.identity
         self.follower = resume(client, topics, layout, base, snapshots.folder if snapshots else None)
         self.follower.replaced = False  # a model file may bring labels from any topic
@@ -157,13 +161,24 @@ class LiveModel(Closing):
     def _reload_rules(self) -> None:
         assert self._scoring.rules
         try:
-            self.follower.model.rules = Rules.load(self._scoring.rules)
+            rules = Rules.load(self._scoring.rules)
+            rules.check_categories(self.follower.model.base.category_names)
         except RulesError as error:
             log.error("Keeping the old rules: %s", error)
             self._metrics.reloads.labels("rules", "refused").inc()
         else:
+            self.follower.model.rules = rules
+            self._note_lists(rules)
             log.info("Loaded %d rules from %s", len(self.follower.model.rules), self._scoring.rules)
             self._metrics.reloads.labels("rules", "loaded").inc()
+
+    def _note_lists(self, rules: Rules) -> None:
+        self._lists = rules.lists.files
+        self._metrics.bad_list_lines.set(rules.lists.bad_lines)
+        if rules.lists.bad_lines:
+            log.warning(
+                "Skipped %d lines of the block lists: no domain, link or number", rules.lists.bad_lines
+            )
 
     def _report(self) -> None:
         model = self.follower.model

@@ -5,7 +5,7 @@ import random
 import threading
 import time
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import Future
 from itertools import compress
 
@@ -17,7 +17,7 @@ from sms_agent.engine import Decisions, Stage
 from sms_agent.metrics import Metrics
 from sms_agent.model import SpamFilter
 from sms_agent.stream.live_model import LiveModel
-from sms_agent.stream.traffic import Trouble
+from sms_agent.stream.traffic import COUNTS, Trouble
 
 _EVERY = 1.0
 _TEXTS_A_SECOND = 25  # about 1% of the bytes that the slower client reads at full speed
@@ -89,7 +89,16 @@ class Sharing:
 
     @property
     def waiting(self) -> bool:
-        return bool(self._unsent) and not self._trouble.error
+        return bool(self._unsent) and self.can_write
+
+    @property
+    def can_write(self) -> bool:
+        return not self._trouble.error
+
+    @property
+    def is_alone(self) -> bool:
+        """Whether the topic has been out of reach for more than a moment."""
+        return self._trouble.lasting is not None
 
     def tend(self, wait: float = _EVERY) -> None:
         follower = self._live.follower
@@ -108,11 +117,12 @@ class Sharing:
         self._live.unshared_because = str(error) if error else None
 
     @contextlib.contextmanager
-    def outputs(self) -> Iterator[list[Outgoing]]:
-        """Write these within the block."""
-        summaries = list(self._unsent) if self.waiting else []
+    def outputs(self, counts: Sequence[bytes] = ()) -> Iterator[list[Outgoing]]:
+        """Write these within the block. `counts` are a watch's records, to go along."""
+        keys = [None] * len(self._unsent) + [COUNTS] * len(counts)
+        summaries = [*self._unsent, *counts] if self.can_write else []
         try:
-            yield [Outgoing(self._topic, summaries)] if summaries else []
+            yield [Outgoing(self._topic, summaries, keys)] if summaries else []
         except BusError as error:
             if not summaries:
                 raise
@@ -139,7 +149,7 @@ class Sharing:
     def _write_alone(self, summaries: list[bytes]) -> list[bytes]:
         ensure_traffic(self._client, self._topic)
         with self._client.writer() as writer:
-            writer.write(Outgoing(self._topic, summaries))
+            writer.write(Outgoing(self._topic, summaries or [b""]))  # writing nothing would prove nothing
             writer.flush()
         self._metrics.traffic_bytes.inc(sum(map(len, summaries)))
         return summaries

@@ -2,13 +2,16 @@
 
 import logging
 import time
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from sms_agent.bus import BusError, Client, Interrupted, MissingTopic, Offsets, Partition, TopicReader
 from sms_agent.bus.port import Closing
-from sms_agent.model import SpamFilter, TrafficError
+from sms_agent.model import TrafficError
 
 log = logging.getLogger(__name__)
+
+COUNTS = b"counts"  # the key of a watch's records; a model's summaries have none
 
 _SUMMARIES_A_STEP = 100
 _LOOK_EVERY = 0.1
@@ -38,9 +41,16 @@ class Trouble:
 class TrafficFollower(Closing):
     """Reads outside any group. A summary counts once however often it is read, so doubt costs only time."""
 
-    def __init__(self, client: Client, name: str, model: SpamFilter) -> None:
-        self._client, self.name, self._model = client, name, model
-        saved = model.notes.get("traffic", {})
+    def __init__(
+        self,
+        client: Client,
+        name: str,
+        absorb: Callable[[bytes], None],
+        notes: Mapping[str, Any],
+        key: bytes | None = None,
+    ) -> None:
+        self._client, self.name, self._absorb, self._key = client, name, absorb, key
+        saved = notes.get("traffic", {})
         self._topic_id: str = saved.get("id", "")
         self._positions = {Partition(name, int(n)): at for n, at in saved.get("positions", {}).items()}
         self._reader: TopicReader | None = None
@@ -63,8 +73,9 @@ class TrafficFollower(Closing):
             self.trouble.met(error, pause=2 + 10 * (time.monotonic() - started))  # verdicts waited that long
             self.caught_up = True
             return
-        for summary in batch.values():
-            self.absorb(summary or b"")
+        for key, summary in zip(batch.keys(), batch.values(), strict=True):
+            if summary and (key == COUNTS) == (self._key == COUNTS):
+                self.absorb(summary)
         self._positions, self.trouble.error, now = dict(reader.positions), None, time.monotonic()
         if batch.positions:
             self._moved_at = now
@@ -75,7 +86,7 @@ class TrafficFollower(Closing):
 
     def absorb(self, summary: bytes) -> None:
         try:
-            self._model.absorb(summary)
+            self._absorb(summary)
             self._absorbed += 1
         except TrafficError as error:
             if not self._complained:

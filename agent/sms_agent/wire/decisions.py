@@ -11,6 +11,7 @@ from itertools import repeat
 import msgspec
 import numpy as np
 
+from sms_agent.engine import SHADOW, WOULD_BLOCK
 from sms_agent.model import REASONS, Verdicts
 from sms_agent.wire.formats import Fields, Format
 from sms_agent.wire.parsing import Unreadable, decode_json
@@ -44,6 +45,7 @@ class Decision:
     model: str
     message: object
     fields: Fields  # of the message; but a part's text is the whole that was judged
+    would_block: bool = False
 
     @property
     def fingerprint(self) -> str:
@@ -87,7 +89,8 @@ def encode_decisions(
 @lru_cache(4096)
 def _closing(unsure: bool, reason: str, category: str, signals: tuple[str, ...], model: str) -> bytes:
     names = [signal.encode()[:_LONGEST_SIGNAL].decode(errors="ignore") for signal in signals]
-    fields = {"unsure": unsure, "reason": reason, "category": category, "signals": names, "model": model}
+    fields = {"unsure": unsure, "reason": reason, "category": category, "signals": names}
+    fields |= ({"would_block": WOULD_BLOCK in signals} if SHADOW in signals else {}) | {"model": model}
     return b',%b,"message":' % msgspec.json.encode(fields)[1:-1]
 
 
@@ -123,6 +126,7 @@ def decode_decision(value: bytes, format: Format) -> Decision | None:
             str(found.get("model", "")),
             found["message"],
             fields._replace(text=found["text"]) if isinstance(found.get("text"), str) else fields,
+            found.get("would_block") is True,
         )
     except (Unreadable, LookupError, TypeError, ValueError, OverflowError):
         return None

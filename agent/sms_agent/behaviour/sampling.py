@@ -1,0 +1,168 @@
+"""Turns a sample of one process's messages into sightings: hashes and counts that are worth sharing."""
+
+import heapq
+import random
+from collections import OrderedDict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from enum import IntEnum
+from itertools import repeat
+from typing import NamedTuple
+
+import msgspec
+import numpy as np
+
+from sms_agent.behaviour.ruling import has_signal
+from sms_agent.behaviour.subjects import Subjects, key_of, plain
+from sms_agent.engine import WOULD_BLOCK, Decisions, Messages
+from sms_agent.text.reading import whole_characters
+
+_SAMPLE = 1000  # messages, between two summaries
+_WORTH_SHARING = 3  # of one key within a minute, so that one-off texts and senders cost nothing
+_MOST_WAITING, _MOST_EXAMPLES = 20_000, 5_000
+_LONGEST_TEXT, _LONGEST_NAME = 480, 64
+_PREFIX_DIGITS, _ORDINARY_DIGITS = 7, 8
+
+
+class Kind(IntEnum):
+    """What is counted. Where several stand out at once, the earliest names the incident."""
+
+    WORDING, DOMAIN, PREFIX, ACCOUNT, SENDER, LIMIT = range(6)
+
+
+class Sighting(msgspec.Struct, array_like=True, gc=False):
+    kind: Kind
+    key: int
+    time: int  # of the newest, in milliseconds
+    account: int  # the newest one's key
+    sampled: int = 0
+    messages: int = 0  # that those stand for
+    blocked: int = 0
+    senders: int = 0  # one of 63 bits for each
+
+
+@dataclass(slots=True)
+class Example:
+    """A message behind a key. It stays in this process, unless it becomes an alert's sample."""
+
+    text: str
+    account: str | None
+    sender: str | None
+    wording: int = 0
+    domain: int = 0
+    name: str = ""  # of a domain, a prefix or a limit
+
+
+class _Row(NamedTuple):
+    text: str
+    account: str | None
+    sender: str | None
+    recipient: str | None
+    time: int
+    blocked: bool
+    is_code: bool
+
+
+class Sampler:
+    def __init__(self, seed: int | None = None) -> None:
+        self.examples: OrderedDict[int, Example] = OrderedDict()
+        self._rows: list[_Row] = []
+        self._stride, self._skip = 1, 0
+        self._chance = random.Random(seed)
+        self._waiting: OrderedDict[tuple[int, int], Sighting] = OrderedDict()  # by key and minute
+        self._ripe: dict[tuple[int, int], Sighting] = {}
+
+    def add(self, decisions: Decisions) -> None:
+        """Keeps an even sample, of a size that no load changes."""
+        messages, verdicts = decisions.messages, decisions.verdicts
+        while len(self._rows) + len(messages) // self._stride > _SAMPLE:
+            self._rows, self._stride = self._rows[self._chance.randrange(3) :: 3], 3 * self._stride
+        chosen = slice(self._skip, None, self._stride)
+        self._skip = (self._skip - len(messages)) % self._stride
+        names = (
+            c[chosen] if c else repeat(None)
+            for c in (messages.accounts, messages.senders, messages.recipients)
+        )
+        times = messages.times[chosen] if messages.times else repeat(-1)
+        blocked = (verdicts.spam | has_signal(verdicts, WOULD_BLOCK))[chosen].tolist()
+        code = verdicts.categories.index("code") if "code" in verdicts.categories else -1
+        codes = map(code.__eq__, verdicts.category_code[chosen].tolist())
+        self._rows += map(
+            _Row._make, zip(messages.texts[chosen], *names, times, blocked, codes, strict=False)
+        )
+
+    def add_excess(self, decisions: Decisions, limit: str, over: np.ndarray) -> None:
+        """These rows were over a limit."""
+        messages, row = decisions.messages, int(over[-1])
+        account, sender = (
+            column[row] if column else None for column in (messages.accounts, messages.senders)
+        )
+        key, time = key_of(f"limit {limit}"), int(Subjects(messages).times[row])
+        sighting = self._waiting.setdefault((key, time // 60_000), Sighting(Kind.LIMIT, key, time, 0))
+        sighting.sampled, sighting.messages = sighting.sampled + len(over), sighting.messages + len(over)
+        self._ripen(sighting, Example(messages.texts[row], account, sender, name=limit))
+
+    def sightings(self, most: int) -> list[Sighting]:
+        """The largest of those that have become worth sharing. The others go on growing."""
+        rows, weight = self._rows, self._stride
+        self._rows, self._stride, self._skip = [], 1, 0
+        for row, time, account, sender, keys in _keyed(rows) if rows else ():
+            for kind, key, example in keys:
+                if (sighting := self._waiting.get(cell := (key, time // 60_000))) is None:
+                    sighting = self._waiting[cell] = Sighting(kind, key, time, account)
+                sighting.time, sighting.account = max(time, sighting.time), account
+                sighting.sampled += 1
+                sighting.messages += weight
+                sighting.blocked += weight * row.blocked
+                sighting.senders |= 1 << sender % 63 if kind <= Kind.DOMAIN else 0
+                if sighting.sampled >= _WORTH_SHARING:
+                    self._ripen(sighting, example)
+        largest = heapq.nlargest(most, self._ripe.items(), lambda item: item[1].sampled)
+        for cell, _ in largest:
+            del self._waiting[cell]
+        self._ripe = {}
+        while len(self._waiting) > _MOST_WAITING:
+            self._waiting.popitem(last=False)
+        return [sighting for _, sighting in largest]
+
+    def _ripen(self, sighting: Sighting, example: Example) -> None:
+        self._ripe[sighting.key, sighting.time // 60_000] = sighting
+        example.text = example.text[:_LONGEST_TEXT]
+        example.account = example.account and example.account[:_LONGEST_NAME]
+        example.sender = example.sender and example.sender[:_LONGEST_NAME]
+        self.examples[sighting.key] = example
+        self.examples.move_to_end(sighting.key)
+        if len(self.examples) > _MOST_EXAMPLES:
+            self.examples.popitem(last=False)
+
+
+def _keyed(rows: list[_Row]) -> Iterator[tuple[_Row, int, int, int, list[tuple[Kind, int, Example]]]]:
+    """Each row with its time, its account's and sender's keys, and all that it counts toward."""
+    texts, accounts, senders, recipients, times, _, _ = map(list, zip(*rows, strict=True))
+    subjects = Subjects(Messages(texts, senders, accounts, recipients, times))
+    columns = (
+        subjects.times.tolist(),
+        subjects.keys("account").tolist(),
+        subjects.keys("sender").tolist(),
+        plain(senders),
+        plain(recipients),
+        subjects.texts[["template", "everyday", "carries_code", "shared_domain"]].tolist(),
+        subjects.domains[["key", "start", "end"]].tolist(),
+    )
+    for row, time, account, sender, number, recipient, read, link in zip(rows, *columns, strict=True):
+        (wording, everyday, carries_code, shared), (domain, start, end) = read, link
+        domain, is_code = 0 if shared else domain, row.is_code or carries_code
+        facts = row.text, row.account, row.sender, wording, domain
+        example = Example(*facts)
+        keys = [(Kind.ACCOUNT, account, example)]  # 0 stands for all that have no account
+        if sender:
+            keys.append((Kind.SENDER, sender ^ 1, example))  # a sender may have an account's name
+        if number.isdigit() and len(number) >= _ORDINARY_DIGITS and not (everyday or row.is_code):
+            keys.append((Kind.WORDING, wording, example))
+            if domain:
+                name = whole_characters(row.text).encode()[start:end].decode(errors="ignore")
+                keys.append((Kind.DOMAIN, domain, Example(*facts, name)))
+        if is_code and recipient.isdigit() and len(recipient) > _PREFIX_DIGITS:
+            prefix = recipient[:_PREFIX_DIGITS].decode()
+            keys.append((Kind.PREFIX, account ^ key_of(prefix), Example(*facts, prefix)))
+        yield row, time, account, sender, keys
