@@ -305,6 +305,39 @@ def health() -> Panels:
     ]
 
 
+def abuse() -> Panels:
+    verdicts, compared = rate("sms_verdicts_total"), "sms_candidate_verdicts_total"
+    return [
+        graph(
+            "Incidents",
+            "Open incidents, and those that began in the last hour. The alerts topic has the evidence.",
+            "short",
+            {
+                "open": f"max({series('sms_open_incidents')})",
+                "{{kind}}": f"round(sum by (kind) (increase({series('sms_incidents_total')}[1h])))",
+            },
+        ),
+        graph(
+            "Would block",
+            "The share of messages that shadow mode let through, and the share that limits did block.",
+            "percentunit",
+            {
+                "shadow mode": share(rate("sms_signals_total", signal="would_block"), verdicts),
+                "limits": share(rate("sms_verdicts_total", verdict="spam", reason="limit"), verdicts),
+            },
+        ),
+        graph(
+            "Candidate model",
+            "Sampled texts a second on which --candidate disagrees with the running model.",
+            "short",
+            {
+                "only it blocks": rate(compared, running="ham", candidate="spam"),
+                "only it delivers": rate(compared, running="spam", candidate="ham"),
+            },
+        ),
+    ]
+
+
 def _variable(name: str, selector: str) -> dashboard.QueryVariable:
     return (
         dashboard.QueryVariable(name)
@@ -330,7 +363,13 @@ def render() -> str:
         .with_variable(_variable("job", "sms_ready"))
         .with_variable(instance.current(models.VariableOption(text="All", value="$__all")))
     )
-    rows = {"Overview": overview, "Traffic": traffic, "Quality and learning": quality, "Health": health}
+    rows = {
+        "Overview": overview,
+        "Traffic": traffic,
+        "Quality and learning": quality,
+        "Abuse and rollout": abuse,
+        "Health": health,
+    }
     ids = count(1)
     for title, panels in rows.items():
         board.with_row(dashboard.Row(title).id(next(ids)))

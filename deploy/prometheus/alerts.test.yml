@@ -463,3 +463,43 @@ tests:
       - expr: ALERTS{alertname="SmsReloadRefused", alertstate="firing"}
         eval_time: 4m
         exp_samples: []
+
+  - name: SmsIncident fires while it lasts
+    interval: 1m
+    input_series:
+      - {series: 'sms_open_incidents{job="sms-agent", instance="a"}', values: 1x30}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsIncident", alertstate="firing"}
+        eval_time: 20m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsIncident", alertstate="firing", job="sms-agent", severity="warning"}'
+            value: 1
+
+  - name: SmsIncident is quiet otherwise
+    interval: 1m
+    input_series:
+      - {series: 'sms_open_incidents{job="sms-agent", instance="a"}', values: 0x30}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsIncident", alertstate="firing"}
+        eval_time: 20m
+        exp_samples: []
+
+  - name: SmsLimitBlocking fires while it lasts
+    interval: 1m
+    input_series:
+      - {series: 'sms_verdicts_total{job="sms-agent", instance="a", verdict="spam", reason="limit"}', values: 0+10x30}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsLimitBlocking", alertstate="firing"}
+        eval_time: 20m
+        exp_samples:
+          - labels: 'ALERTS{alertname="SmsLimitBlocking", alertstate="firing", job="sms-agent", severity="warning"}'
+            value: 1
+
+  - name: SmsLimitBlocking is quiet otherwise
+    interval: 1m
+    input_series:
+      - {series: 'sms_verdicts_total{job="sms-agent", instance="a", verdict="spam", reason="limit"}', values: 0 10x30}
+    promql_expr_test:
+      - expr: ALERTS{alertname="SmsLimitBlocking", alertstate="firing"}
+        eval_time: 20m
+        exp_samples: []

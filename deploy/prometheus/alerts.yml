@@ -154,3 +154,19 @@ groups:
         annotations:
           summary: A changed file was refused, and the old one is still in force.
           runbook: docs/monitoring.md#smsreloadrefused
+
+      - alert: SmsIncident
+        expr: max by (job) (sms_open_incidents) > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A flood, code pumping or a hijacked account has been noticed.
+          runbook: docs/monitoring.md#smsincident
+
+      - alert: SmsLimitBlocking
+        expr: sum by (job) (rate(sms_verdicts_total{verdict="spam", reason="limit"}[5m])) > 0
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: A limit has been blocking messages for 15 minutes.
+          runbook: docs/monitoring.md#smslimitblocking

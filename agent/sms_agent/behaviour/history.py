@@ -94,8 +94,10 @@ class History:
     def finding(self, sighting: Sighting) -> str | None:
         """The kind of incident that the sighting's key shows now, if any."""
         series = self.series.get(sighting.key)
-        if series is None or sighting.kind == Kind.LIMIT:
-            return series and "limit"
+        if series is None:
+            return None
+        if sighting.kind == Kind.LIMIT:
+            return "limit"
         recent = series.recent
         if recent.sampled < _ENOUGH:
             return None

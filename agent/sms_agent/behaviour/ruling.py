@@ -3,6 +3,7 @@
 import copy
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from itertools import repeat
 
 import numpy as np
@@ -12,7 +13,9 @@ from sms_agent.machine import Array
 from sms_agent.model import REASONS, Rules, Thresholds, Verdicts
 from sms_agent.model.block_lists import NUMBER, BlockLists, among, number_key
 from sms_agent.model.policy import Categories
+from sms_agent.model.rules import ascii_host
 from sms_agent.text.columns import WITH_HOSTS, Reading
+from sms_agent.text.knowledge import domain_key
 from sms_agent.text.reading import whole_characters
 
 _BY_MODEL, _BY_RULE = REASONS.index("model"), REASONS.index("rule")
@@ -35,7 +38,7 @@ class AccountRules(Stage):
     def needs(self, rules: Rules) -> Collection[Column]:
         if any(own.needs_senders for own in rules.of_account.values()):
             return "accounts", "senders"
-        return ("accounts",) if rules.accounts else ()
+        return ["accounts"] if rules.accounts else []
 
     def check(self, decisions: Decisions) -> Verdicts:
         rules, verdicts = decisions.model.rules, decisions.verdicts
@@ -131,12 +134,18 @@ def _by_category(verdicts: Verdicts, barred: Categories, rows: Array | bool) -> 
 
 def _listed(lists: BlockLists, reading: Reading, texts: list[str]) -> Array:
     hosts, listed = reading.hosts, np.zeros(len(texts), bool)
-    hosts = hosts[~hosts["respelt"] | hosts["forged"]]  # an honest bücher.de is not bucher.de
+    respelt = hosts[
+        hosts["respelt"]
+    ]  # rare: bücher.de, which is not bucher.de; or a forgery, which counts as both
+    encoded = cache(lambda row: whole_characters(texts[row]).encode())
+    respelt["key"] = [
+        domain_key(ascii_host(encoded(row)[start:end].decode(errors="ignore")))
+        for row, start, end in respelt[["text", "start", "end"]].tolist()
+    ]
+    hosts = np.concatenate([hosts[~hosts["respelt"] | hosts["forged"]], respelt])
     listed[hosts["text"][among(lists.domains, hosts["key"])]] = True
     for row, key, end in hosts[among(lists.path_hosts, hosts["key"])][["text", "key", "end"]].tolist():
-        listed[row] |= lists.has_path(
-            key, whole_characters(texts[row]).encode()[end:].decode(errors="ignore")
-        )
+        listed[row] |= lists.has_path(key, encoded(row)[end:].decode(errors="ignore"))
     if len(lists.numbers):
         rows = np.flatnonzero(reading.texts["has_phone"]).tolist()
         found = [(row, number_key(number)) for row in rows for number in NUMBER.findall(texts[row])]

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from operator import itemgetter
 
 import mmh3
@@ -11,8 +11,11 @@ import numpy as np
 from sms_agent.engine import Messages
 from sms_agent.machine import Array
 from sms_agent.model import senders
+from sms_agent.model.block_lists import among
 from sms_agent.text import new_reader
 from sms_agent.text.columns import HOST, TEXT, WITH_HOSTS, WITH_KEYS
+from sms_agent.text.hashing import LOW32
+from sms_agent.text.knowledge import SUFFIX
 
 
 def key_of(name: str) -> int:
@@ -67,6 +70,14 @@ class Subjects:
         for reading in new_reader().read(self._messages.texts, WITH_KEYS | WITH_HOSTS):
             texts[reading.rows] = reading.texts
             if len(hosts := reading.hosts):
-                rows, suffixes = np.unique(hosts["text"], return_index=True)
-                domains[reading.rows.start + rows] = hosts[suffixes + ~hosts["is_whole"][suffixes]]
+                hosts = hosts[hosts["is_whole"] | ~among(_public_suffixes(), hosts["key"] & LOW32)]
+                rows, shortest = np.unique(hosts["text"], return_index=True)
+                domains[reading.rows.start + rows] = hosts[shortest]
         return texts, domains
+
+
+@cache
+def _public_suffixes() -> Array:
+    """The hashes of `uk`, `co.uk` and their like, in order."""
+    table = new_reader().knowledge.tables["domains"]
+    return np.sort(table[table & SUFFIX != 0] >> 16)

@@ -14,6 +14,7 @@ from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.demo import display, signals
 from sms_agent.demo.agent import Agent
 from sms_agent.demo.correction import correct_a_mistake
+from sms_agent.demo.flood import catch_a_flood
 from sms_agent.demo.gateway import Gateway, Inbound, paced, send
 from sms_agent.demo.messages import TEMPLATES, traffic
 from sms_agent.files import FileError, MessageReader
@@ -55,6 +56,11 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
 
         display.heading(terminal, f"3. Correcting the agent with a label on {_TOPICS.feedback}")
         display.show_correction(terminal, correct_a_mistake(gateway, TEMPLATES))
+
+        display.heading(terminal, f"4. Catching a flood, with an alert on {_TOPICS.alerts}")
+        with TopicReader(client, [_TOPICS.alerts]) as alerts:
+            for line in catch_a_flood(gateway, alerts):
+                terminal.print(line)
         reader.close()
 
         if console_port is None:
@@ -90,7 +96,7 @@ def _stay(
 
     feeds = Feeds(connection, _TOPICS, Layout(), Scoring(model))
     with suppress(KeyboardInterrupt), serving(listener, feeds) as address:
-        display.heading(terminal, f"4. The review console is at {address}")
+        display.heading(terminal, f"5. The review console is at {address}")
         terminal.print(
             f'Send your own: sms-agent send --bootstrap-servers {connection.bootstrap_servers} "TEXT"\n'
             "Ctrl-C stops everything.",

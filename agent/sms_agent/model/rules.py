@@ -77,7 +77,7 @@ class Rules:
             raise RulesError(f"there can be {MOST_LIMITS} limits, each with a name of its own")
         self.of_account = {name: _of_account(name, parsed) for name in parsed.account}
         try:
-            self.lists = BlockLists([folder / name for name in parsed.block_lists], _ascii_host)
+            self.lists = BlockLists([folder / name for name in parsed.block_lists], ascii_host)
         except OSError as error:
             raise RulesError(f"cannot read the block list {error.filename}: {error.strerror}") from None
 
@@ -121,7 +121,7 @@ class Rules:
         for row in np.flatnonzero(hosts["respelt"]).tolist():  # rare: bücher.de, or a forgery
             text, start, end = hosts[["text", "start", "end"]][row].item()
             encoded = encoded if encoded[0] == text else (text, whole_characters(texts[text]).encode())
-            key = domain_key(_ascii_host(encoded[1][start:end].decode(errors="ignore")))
+            key = domain_key(ascii_host(encoded[1][start:end].decode(errors="ignore")))
             if rule_for(self._table.rows, self._table.entries, key):
                 keys[row], named[row] = key, True
         _check_links(self._table.rows, self._table.entries, hosts, keys, named, evidence)
@@ -187,7 +187,7 @@ def _country_code(given: str | int | None) -> str | None:
     return code
 
 
-def _ascii_host(host: str) -> str:
+def ascii_host(host: str) -> str:
     """As the DNS has it; empty if it is no host name."""
     try:
         return host.lower() if host.isascii() else host.encode("idna").decode().lower()
@@ -203,7 +203,7 @@ def _host_of(where: str, number: int, domain: str) -> str:
             host = (parts.hostname or "") if parts.path in ("", "/") else ""
     except ValueError:
         host = ""
-    host = _ascii_host(host.removeprefix("*.").strip("."))
+    host = ascii_host(host.removeprefix("*.").strip("."))
     if not _HOST.fullmatch(host):
         raise RulesError(f"entry {number} of {where} is not a domain such as example.com, with no path")
     return host

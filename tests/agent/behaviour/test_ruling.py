@@ -62,12 +62,13 @@ def test_a_misspelt_category_and_a_missing_list_are_refused(tmp_path):
 
 
 def test_block_lists_hold_domains_paths_and_numbers_and_skip_bad_lines(tmp_path):
-    lines = b"\xef\xbb\xbf# a feed\r\nBad.example.com\r\nhttps://bit.ly/Ab3/\n+44 7700 900123\n\nno good\n\xff\ncom\n"
+    lines = b"\xef\xbb\xbf# a feed\r\nBad.example.com\r\nhttps://bit.ly/Ab3/\n+44 7700 900123\n\nno good\n\xff\ncom\nxn--bcher-kva.de"
     (tmp_path / "list.txt").write_bytes(lines)
     rules = Rules({"block_lists": ["list.txt"]}, tmp_path)
-    assert (len(rules), rules.lists.bad_lines) == (3, 3)
+    assert (len(rules), rules.lists.bad_lines) == (4, 3)
     listed = ["https://www.bad.example.com/x", "é bit.ly/Ab3.", "https://bit.ly/Ab3?u=1", "call 07700 900123"]
-    others = ["https://example.com", "bit.ly/Ab34", "bit.ly", "call 07700 900124"]
+    listed.append("https://bücher.de")
+    others = ["https://bucher.de", "https://example.com", "bit.ly/Ab34", "bit.ly", "call 07700 900124"]
     verdicts = Fleet(rules=rules).decide([f"{CHAT} {end}" for end in listed + others])
-    assert ["block_list" in signals for signals in verdicts.signals] == [True] * 4 + [False] * 4
-    assert verdicts.spam[:4].all()
+    assert ["block_list" in signals for signals in verdicts.signals] == [True] * 5 + [False] * 5
+    assert verdicts.spam[:5].all()

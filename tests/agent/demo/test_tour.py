@@ -69,6 +69,7 @@ def test_it_streams_corrects_a_real_mistake_and_ends(demo, tmp_path):
     )
     assert (text, reason) == (again, "report")
     assert (before == "spam") != (after == "spam")
+    assert "A new wording" in output.partition("4. Catching")[2]
     assert not (tmp_path / "real").exists()
 
 

@@ -3,6 +3,8 @@ import string
 
 import pytest
 
+from sms_agent import SpamFilter
+from tests.agent.behaviour.fleet import CHAT, SCAM
 from tests.trainer.samples import sample_rows, write_export
 
 ROWS = sample_rows()
@@ -107,3 +109,26 @@ def test_what_cannot_be_measured_is_refused(evaluate, rows, options, cause):
     result = evaluate(rows, *options)
     assert result.status != 0
     assert cause in result.err
+
+
+def test_two_models_are_compared_and_sliced_by_a_column(shell, tmp_path):
+    SpamFilter.empty().save(tmp_path / "empty.model")
+    rows = [f"ham,{CHAT[:14]},uk", f"spam,{SCAM},uk", f"spam,{SCAM},[/fr]"]
+    (tmp_path / "a.csv").write_text("\n".join(["label,text,country", *rows]), encoding="utf-8")
+    line = (
+        "sms-trainer",
+        "evaluate",
+        tmp_path / "a.csv",
+        "--candidate",
+        tmp_path / "empty.model",
+        "--by",
+        "country",
+    )
+    found = shell(*line, "--model", "starter", "--json").json
+    assert found["all"]["models"] == {
+        "model": {"ham_blocked": 0, "spam_missed": 0, "only_its_mistakes": 0},
+        "candidate": {"ham_blocked": 0, "spam_missed": 2, "only_its_mistakes": 2},
+    }
+    assert [(s["value"], s["ham"], s["spam"]) for s in found["slices"]] == [("uk", 1, 1), ("[/fr]", 0, 1)]
+    assert "[/fr]" in shell(*line, "--model", "starter").out
+    assert "need --model" in shell(*line).err

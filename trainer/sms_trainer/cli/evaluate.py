@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from sms_agent.logs import printable
-from sms_agent.options import option
+from sms_agent.options import SettingsError, option
 from sms_trainer.cli.settings import Data, Splitting, Testing, Training
 
 if TYPE_CHECKING:
@@ -14,6 +14,8 @@ if TYPE_CHECKING:
 @dataclass(frozen=True, kw_only=True)
 class Options:
     json: bool = option(False, "print one JSON object, for scripts")
+    candidate: str | None = option(None, "compare --model with this second model", "MODEL")
+    by: str | None = option(None, "count --model's errors for each value of this column", "COLUMN")
     data: Data
     testing: Testing
     splitting: Splitting
@@ -21,8 +23,19 @@ class Options:
 
 
 def run(options: Options) -> int:
+    from sms_trainer.cli.contrast import contrast
     from sms_trainer.cli.examination import examine
     from sms_trainer.cli.terminal import print_json
+
+    if options.candidate or options.by:
+        model = options.testing.model
+        if not model or options.testing.online or options.training.base or options.splitting != Splitting():
+            raise SettingsError(
+                "--candidate and --by need --model, and take no --online, --base or splitting option"
+            )
+        names = {"model": model} | ({"candidate": options.candidate} if options.candidate else {})
+        contrast(options.data, options.training, names, options.by, options.json)
+        return 0
 
     found = examine(options.data, options.training, options.splitting, options.testing)
     if options.json:
