@@ -2,12 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Any, Literal, get_args
 
 if TYPE_CHECKING:
     from sms_agent.model import Rules, SpamFilter, Verdicts
 
 Column = Literal["senders", "accounts", "recipients", "times"]
+COLUMNS: frozenset[Column] = frozenset(get_args(Column))
 
 UNDECODED, MISSING_PARTS = "undecoded", "missing_parts"
 SHADOW, WOULD_BLOCK = "shadow", "would_block"
@@ -35,9 +36,18 @@ class Messages:
     recipients: Sequence[str | None] | None = None
     times: Sequence[int] | None = None  # in milliseconds since the epoch
     marks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the rows that have each of those two
+    read_again: "Callable[[Sequence[int]], Messages] | None" = None  # some rows, with every column
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def sample(self, rows: Sequence[int]) -> "Messages":
+        """These rows with all that is known of them, for a stage that needs no column of the others."""
+        if self.read_again:
+            return self.read_again(rows)
+        columns: tuple[Any, ...] = self.texts, self.senders, self.accounts, self.recipients, self.times
+        taken: list[Any] = [column and list(map(column.__getitem__, rows)) for column in columns]
+        return Messages(*taken)
 
 
 @dataclass(frozen=True)

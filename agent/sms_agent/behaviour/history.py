@@ -12,7 +12,7 @@ _MOST_SERIES = 30_000
 _HALF_LIFE = 7 * 1440  # of a peak, in minutes
 _ENOUGH = 30  # sampled messages, under which nothing stands out
 _MANY_NUMBERS = 10
-_LARGE_VOLUME = 200
+_LARGE_VOLUME = 75
 _SETTLED_MINUTES = 15
 _FAR = 4  # times the peak
 
@@ -107,9 +107,9 @@ class History:
             return kind if is_new and recent.numbers >= _MANY_NUMBERS else None
         if sighting.kind == Kind.PREFIX:
             return "pumping" if _is_pumped(series, self.series.get(sighting.account, series)) else None
-        if series.messages >= _ENOUGH and _is_blocked_more(series):
-            return "blocked_share"
         settled = series.newest - series.first >= _SETTLED_MINUTES
+        if (settled or series.messages >= _ENOUGH) and _is_blocked_more(series):
+            return "blocked_share"
         return "volume" if settled and recent.messages > max(_LARGE_VOLUME, _FAR * series.peak) else None
 
     def _forget_the_smallest(self, minute: int) -> None:
@@ -128,4 +128,6 @@ def _is_pumped(prefix: Series, account: Series) -> bool:
 
 def _is_blocked_more(series: Series) -> bool:
     share = series.recent.blocked / max(1, series.recent.messages)
-    return share * series.recent.sampled >= _ENOUGH and share >= 0.2 + 2 * series.blocked / series.messages
+    return share * series.recent.sampled >= _ENOUGH and share >= 0.2 + 2 * series.blocked / (
+        series.messages + 10
+    )

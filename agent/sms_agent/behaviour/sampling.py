@@ -18,8 +18,8 @@ from sms_agent.engine import WOULD_BLOCK, Decisions, Messages
 from sms_agent.text.reading import whole_characters
 
 _SAMPLE = 1000  # messages, between two summaries
-_WORTH_SHARING = 3  # of one key within a minute, so that one-off texts and senders cost nothing
-_MOST_WAITING, _MOST_EXAMPLES = 20_000, 5_000
+_WORTH_SHARING = 3  # of one key, so that one-off texts and senders cost nothing
+_MOST_WAITING, _MOST_RIPE, _MOST_EXAMPLES = 20_000, 1_000, 5_000
 _LONGEST_TEXT, _LONGEST_NAME = 480, 64
 _PREFIX_DIGITS, _ORDINARY_DIGITS = 7, 8
 
@@ -69,8 +69,8 @@ class Sampler:
         self._rows: list[_Row] = []
         self._stride, self._skip = 1, 0
         self._chance = random.Random(seed)
-        self._waiting: OrderedDict[tuple[int, int], Sighting] = OrderedDict()  # by key and minute
-        self._ripe: dict[tuple[int, int], Sighting] = {}
+        self._waiting: OrderedDict[int, Sighting] = OrderedDict()  # too small to share
+        self._ripe: dict[tuple[int, int], Sighting] = {}  # by key and minute
 
     def add(self, decisions: Decisions) -> None:
         """Keeps an even sample, of a size that no load changes."""
@@ -79,28 +79,24 @@ class Sampler:
             self._rows, self._stride = self._rows[self._chance.randrange(3) :: 3], 3 * self._stride
         chosen = slice(self._skip, None, self._stride)
         self._skip = (self._skip - len(messages)) % self._stride
-        names = (
-            c[chosen] if c else repeat(None)
-            for c in (messages.accounts, messages.senders, messages.recipients)
-        )
-        times = messages.times[chosen] if messages.times else repeat(-1)
+        if not (rows := range(len(messages))[chosen]):
+            return
+        sample = messages.sample(rows)
+        names = (column or repeat(None) for column in (sample.accounts, sample.senders, sample.recipients))
+        times = sample.times or repeat(-1)
         blocked = (verdicts.spam | has_signal(verdicts, WOULD_BLOCK))[chosen].tolist()
         code = verdicts.categories.index("code") if "code" in verdicts.categories else -1
         codes = map(code.__eq__, verdicts.category_code[chosen].tolist())
-        self._rows += map(
-            _Row._make, zip(messages.texts[chosen], *names, times, blocked, codes, strict=False)
-        )
+        self._rows += map(_Row._make, zip(sample.texts, *names, times, blocked, codes, strict=False))
 
     def add_excess(self, decisions: Decisions, limit: str, over: np.ndarray) -> None:
         """These rows were over a limit."""
-        messages, row = decisions.messages, int(over[-1])
-        account, sender = (
-            column[row] if column else None for column in (messages.accounts, messages.senders)
-        )
-        key, time = key_of(f"limit {limit}"), int(Subjects(messages).times[row])
-        sighting = self._waiting.setdefault((key, time // 60_000), Sighting(Kind.LIMIT, key, time, 0))
+        messages = decisions.messages.sample([int(over[-1])])
+        account, sender = (column[0] if column else None for column in (messages.accounts, messages.senders))
+        key, time = key_of(f"limit {limit}"), int(Subjects(messages).times[0])
+        sighting = self._ripe.get((key, time // 60_000)) or Sighting(Kind.LIMIT, key, time, 0)
         sighting.sampled, sighting.messages = sighting.sampled + len(over), sighting.messages + len(over)
-        self._ripen(sighting, Example(messages.texts[row], account, sender, name=limit))
+        self._ripen(sighting, Example(messages.texts[0], account, sender, name=limit))
 
     def sightings(self, most: int) -> list[Sighting]:
         """The largest of those that have become worth sharing. The others go on growing."""
@@ -108,22 +104,22 @@ class Sampler:
         self._rows, self._stride, self._skip = [], 1, 0
         for row, time, account, sender, keys in _keyed(rows) if rows else ():
             for kind, key, example in keys:
-                if (sighting := self._waiting.get(cell := (key, time // 60_000))) is None:
-                    sighting = self._waiting[cell] = Sighting(kind, key, time, account)
-                sighting.time, sighting.account = max(time, sighting.time), account
+                ripe = self._ripe.get((key, time // 60_000))
+                sighting = ripe or self._waiting.pop(key, None) or Sighting(kind, key, time, account)
+                sighting.time, sighting.account = time, account
                 sighting.sampled += 1
                 sighting.messages += weight
                 sighting.blocked += weight * row.blocked
                 sighting.senders |= 1 << sender % 63 if kind <= Kind.DOMAIN else 0
-                if sighting.sampled >= _WORTH_SHARING:
+                if sighting.sampled < _WORTH_SHARING:
+                    self._waiting[key] = sighting
+                elif not ripe or sighting.sampled.bit_count() == 1:  # now and then, a newer example
                     self._ripen(sighting, example)
-        largest = heapq.nlargest(most, self._ripe.items(), lambda item: item[1].sampled)
-        for cell, _ in largest:
-            del self._waiting[cell]
-        self._ripe = {}
+        largest = heapq.nlargest(_MOST_RIPE, self._ripe.items(), lambda item: item[1].sampled)
+        self._ripe = dict(largest[most:])
         while len(self._waiting) > _MOST_WAITING:
             self._waiting.popitem(last=False)
-        return [sighting for _, sighting in largest]
+        return [sighting for _, sighting in largest[:most]]
 
     def _ripen(self, sighting: Sighting, example: Example) -> None:
         self._ripe[sighting.key, sighting.time // 60_000] = sighting

@@ -18,6 +18,7 @@ from sms_agent.behaviour.subjects import Subjects
 from sms_agent.engine import Column, Decisions, Stage
 from sms_agent.machine import Array
 from sms_agent.model import REASONS, Rules, TrafficError, Verdicts
+from sms_agent.text import new_reader
 
 _EVERY = 1.0
 _LARGEST_RECORD = 400_000
@@ -49,6 +50,7 @@ class Watch(Stage):
     ) -> None:
         self._notices, self._largest, self._clock = notices, min(_LARGEST_RECORD, record_bytes // 2), clock
         self._lock = threading.Lock()
+        new_reader()  # so that no message waits while its tables load
         self._counters, self._sampler, self._incidents = Counters(), Sampler(seed), Incidents()
         self._writer, self._written = secrets.randbits(63), 0
         self._read: dict[int, int] = {}  # each writer's last number
@@ -62,7 +64,7 @@ class Watch(Stage):
         return len(self._incidents.open)
 
     def needs(self, rules: Rules) -> Collection[Column]:
-        return ("accounts", "senders", "recipients", "times") if self._notices else limits.columns_for(rules)
+        return limits.columns_for(rules)
 
     def check(self, decisions: Decisions) -> Verdicts:
         verdicts = decisions.verdicts

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from sms_agent.engine import Decisions, Engine
+from sms_agent.engine import COLUMNS, Decisions, Engine
 from sms_agent.model import Verdicts
 from sms_agent.parts import Joiner
 from sms_agent.web.access import Refusal
@@ -56,14 +56,15 @@ class Checker:
         self._ids = map((b'"check-%b-%%d"' % secrets.token_hex(5).encode()).__mod__, count(1))
 
     def check(self, requests: Sequence[Request]) -> tuple[list[Answer], Checked | None]:
-        needs = self._engine.needs
-        inbound = self._decoder.read([value for request in requests for value in request.values], None, needs)
+        inbound = self._decoder.read(
+            [value for request in requests for value in request.values], None, COLUMNS
+        )
         if inbound.pieces:
             self._join(inbound)
         refusals, rows = inbound.unreadable, range(len(inbound.texts))
         if refusals:
             inbound = inbound.only([row for row in rows if row not in refusals])
-        checked = self._decide(inbound, "times" in needs) if inbound.texts else None
+        checked = self._decide(inbound) if inbound.texts else None
         values = checked.values if checked else []
         if refusals:
             decided = iter(values)
@@ -85,9 +86,9 @@ class Checker:
         self._joiner.close_older(now, now)
         inbound.join({row: gatherings[row].whole_of(piece) for row, piece in inbound.pieces.items()})
 
-    def _decide(self, inbound: Inbound, timed: bool) -> Checked:
+    def _decide(self, inbound: Inbound) -> Checked:
         ids = [identity or next(self._ids) for identity in inbound.ids]
-        messages, of_row = inbound.messages([round(time.time() * 1000)] * len(ids) if timed else None)
+        messages, of_row = inbound.messages([round(time.time() * 1000)] * len(ids))
         decided = self._engine.decide(messages)
         verdicts = decided.verdicts if of_row is None else decided.verdicts.take(of_row)
         return Checked(

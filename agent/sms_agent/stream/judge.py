@@ -3,7 +3,9 @@
 import time
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, compress
 from operator import itemgetter
 from typing import Any
@@ -11,7 +13,8 @@ from typing import Any
 import numpy as np
 
 from sms_agent.bus import Batch, Headers, Offsets, Outgoing, Partition, Record
-from sms_agent.engine import Decisions, Engine
+from sms_agent.engine import COLUMNS, Decisions, Engine, Messages
+from sms_agent.machine import Array
 from sms_agent.model import Verdicts
 from sms_agent.parts import Whole
 from sms_agent.settings import Layout, Topics
@@ -99,6 +102,7 @@ class Judge:
             return
         ids = inbound.ids if all(inbound.ids) else _with_positions(inbound.ids, batch)
         messages, of_row = inbound.messages(batch.timestamps() if "times" in needs else None)
+        messages = replace(messages, read_again=partial(self._read_again, batch, inbound.texts, of_row))
         read = time.perf_counter()
 
         outcome.decisions = decided = self._engine.decide(messages)
@@ -147,6 +151,17 @@ class Judge:
             inbound = read(batch)
         inbound.join(wholes)
         return batch, inbound
+
+    def _read_again(
+        self, batch: Batch, texts: list[str], of_row: Array | None, rows: Sequence[int]
+    ) -> Messages:
+        if of_row is not None:  # any part stands for its message
+            rows = np.unique(of_row, return_index=True)[1][rows].tolist()
+        some, names = batch.take(rows), {}
+        with suppress(Stalled):
+            names = self._decoder.read(some.values(), some.headers(), COLUMNS).names
+        senders, accounts, recipients = map(names.get, ("senders", "accounts", "recipients"))
+        return Messages(list(map(texts.__getitem__, rows)), senders, accounts, recipients, some.timestamps())
 
     def _readable(self, batch: Batch, inbound: Inbound, outcome: Outcome) -> tuple[Batch, Inbound]:
         """Only the records that can be given a verdict; the rest are noted in the outcome."""

@@ -42,7 +42,7 @@ def test_two_agents_raise_one_alert_and_send_the_rest_to_review(connection, clie
         send(client, topics, [300], HARMLESS, account="a")
         assert "burst" in decisions(client, topics, 301)[300]["signals"]
         [record] = read(client, topics.alerts, count=1)
-        assert json.loads(record.value)["sample"]["text"] == HARMLESS
+        assert json.loads(record.value)["sample"]["account"] == "a"
         assert first.metric("sms_incidents_total") + second.metric("sms_incidents_total") == 1
 
 
