@@ -37,7 +37,7 @@ class Inbound:
     documents: list[Any]  # the message, as JSON
     ids: list[Any]  # as JSON; empty if it has none
     texts: list[str]
-    names: dict[str, list[str | None]]  # those of the senders, accounts and recipients that were asked for
+    names: dict[str, Any]  # the columns of the senders, accounts and recipients that were asked for
     longest: int = 0  # no document has more bytes
     pieces: dict[int, Piece] = field(default_factory=dict)
     undecoded: set[int] = field(default_factory=set)
@@ -77,7 +77,7 @@ class Inbound:
             UNDECODED: of_row[[*self.undecoded]].tolist(),
             MISSING_PARTS: of_row[[row for whole, row in first_rows.items() if not whole.complete]].tolist(),
         }
-        names = {name: _take(column, rows) for name, column in self.names.items()}
+        names: dict[str, Any] = {name: _take(column, rows) for name, column in self.names.items()}
         return Messages(
             _take(self.texts, rows), times=times and _take(times, rows), marks=marks, **names
         ), of_row

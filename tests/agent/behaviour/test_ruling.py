@@ -62,7 +62,8 @@ def test_a_misspelt_category_and_a_missing_list_are_refused(tmp_path):
 
 
 def test_block_lists_hold_domains_paths_and_numbers_and_skip_bad_lines(tmp_path):
-    lines = b"\xef\xbb\xbf# a feed\r\nBad.example.com\r\nhttps://bit.ly/Ab3/\n+44 7700 900123\n\nno good\n\xff\ncom\nxn--bcher-kva.de"
+    lines = b"\xef\xbb\xbf# a feed\r\nBad.example.com\r\nhttps://bit.ly/Ab3/\n+44 7700 900123\n"
+    lines += b"\nno good\n\xff\ncom\nxn--bcher-kva.de"
     (tmp_path / "list.txt").write_bytes(lines)
     rules = Rules({"block_lists": ["list.txt"]}, tmp_path)
     assert (len(rules), rules.lists.bad_lines) == (4, 3)
