@@ -15,6 +15,7 @@ from sms_agent.settings import Layout, Scoring
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.stream.observing import Observer, Sharing
 from sms_agent.stream.snapshots import Snapshots
+from sms_agent.stream.traffic import COUNTS
 from tests.agents import AgentProcess, command_line, decisions, read, write
 from tests.waiting import wait_for
 
@@ -79,7 +80,8 @@ def test_agents_converge_a_new_one_starts_warm_and_the_commands_carry_it(
         assert first.stop() == 0
     shared = SpamFilter.starter()
     for record in read(client, topics.traffic):
-        shared.absorb(record.value)
+        if record.key != COUNTS:
+            shared.absorb(record.value)
         assert not any(
             word.encode() in record.value for text in texts for word in text.split() if len(word) > 5
         )
@@ -91,7 +93,7 @@ def test_agents_converge_a_new_one_starts_warm_and_the_commands_carry_it(
     capsys.readouterr()
     assert main(command_line("status", connection, topics, "--json")) == 0
     assert json.loads(capsys.readouterr().out)["model"]["traffic_messages"] == expected[0]
-    assert client.topic_config(topics.traffic)["retention.bytes"] == str(16 << 20)
+    assert client.topic_config(topics.traffic)["retention.bytes"] == str(32 << 20)
 
 
 @pytest.mark.parametrize("connection", ["librdkafka"], indirect=True)
