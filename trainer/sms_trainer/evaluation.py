@@ -1,13 +1,20 @@
 """What a trial comes to: the figures that `evaluate` prints and `report` draws."""
 
 from dataclasses import asdict, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from sms_trainer.corpus import Corpus
 from sms_trainer.measures import TITLES, Confusion, ThresholdAdvice, advise_threshold, intervals, shown
 from sms_trainer.trials import Mistake, Trial
+
+USUAL_THRESHOLDS = (0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999)
+
+
+class Choice(NamedTuple):
+    threshold: float
+    confusion: Confusion
 
 
 @dataclass(frozen=True)
@@ -19,6 +26,7 @@ class Evaluation:
     intervals: dict[str, tuple[float, float] | None]
     unsure: dict[str, int]
     advice: ThresholdAdvice | None
+    choices: list[Choice]
     cautions: list[str]
     mistakes: list[Mistake]
 
@@ -33,6 +41,11 @@ class Evaluation:
         ]
         if not trial.trained:
             cautions.append("The model knew too little to block anything. It needs more of each class.")
+        advice, choices, scores = None, [], probability * blockable
+        if trial.trained:
+            advice = advise_threshold(spam, scores, templates, wanted_ham_blocked)
+            offered = {*USUAL_THRESHOLDS, trial.threshold, (advice and advice.threshold) or trial.threshold}
+            choices = [Choice(at, Confusion.of(spam, scores >= at)) for at in sorted(offered)]
         return cls(
             method,
             trial.threshold,
@@ -40,9 +53,8 @@ class Evaluation:
             Confusion.of(spam, np.zeros_like(spam)),
             intervals(spam, blocked, templates),
             {"ham": int((unsure & ~spam).sum()), "spam": int((unsure & spam).sum())},
-            advise_threshold(spam, probability * blockable, templates, wanted_ham_blocked)
-            if trial.trained
-            else None,
+            advice,
+            choices,
             cautions,
             trial.mistakes,
         )
@@ -58,6 +70,7 @@ class Evaluation:
             "unsure": self.unsure,
             "always_ham": self.always_ham.measures(),
             "threshold_advice": self.advice and asdict(self.advice),
+            "thresholds": [{"threshold": at, **confusion._asdict()} for at, confusion in self.choices],
             "cautions": self.cautions,
             "mistakes": [
                 vars(mistake) | {"pieces": [{"text": p.text, "weight": p.weight} for p in mistake.pieces]}
@@ -94,8 +107,9 @@ class Evaluation:
             f"{caught}."
         )
         if not advice.enough_ham:
+            lower = advice.threshold < self.threshold
             words += (
-                f" Do not lower your threshold on this evidence: so small a rate takes {advice.ham_needed:,}"
-                " different ham messages to measure."
+                f" {'Do not lower your threshold on this evidence' if lower else 'Take that as rough'}: so small"
+                f" a rate takes {advice.ham_needed:,} different ham messages to measure."
             )
         return words

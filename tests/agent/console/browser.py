@@ -25,7 +25,13 @@ class Page:
         return self.driver.execute_script(f"{script}.map(e => e.innerText)", selector)
 
     def see(self, selector, text=""):
-        wait_for(lambda: any(text in found for found in self.texts(selector)), what=f"{text!r} in {selector}")
+        try:
+            wait_for(
+                lambda: any(text in found for found in self.texts(selector)), what=f"{text!r} in {selector}"
+            )
+        except AssertionError as error:
+            error.add_note(f"{self.texts('body')} {self.driver.get_log('browser')}")
+            raise
 
     def click(self, selector):
         def clicked():
@@ -39,6 +45,36 @@ class Page:
         self._await_idle()
         wait_for(clicked)
 
+    def run(self, script, *arguments):
+        return self.driver.execute_script(script, *arguments)
+
+    def visit(self, view):
+        self.click(f"nav a[href='#{view}']")
+        self.see(f"#{view}")
+
+    def sign_in(self, address, token):
+        self.driver.get(f"{address}/healthz")
+        self.run("sessionStorage.clear(); sessionStorage.setItem('token', arguments[0])", token)
+        self.driver.get(address)
+        self.see("#sign-out")
+
+    @contextmanager
+    def on_a_phone(self):
+        size = {"width": 390, "height": 844, "deviceScaleFactor": 1, "mobile": True}
+        self.driver.execute_cdp_cmd("Emulation.setDeviceMetricsOverride", size)
+        try:
+            yield
+        finally:
+            self.driver.execute_cdp_cmd("Emulation.clearDeviceMetricsOverride", {})
+
+    def middle(self, selector):
+        box = self.run("return document.querySelector(arguments[0]).getBoundingClientRect()", selector)
+        return {"x": box["x"] + box["width"] / 2, "y": box["y"] + box["height"] / 2}
+
+    def tap(self, point):
+        for kind, points in ("touchStart", [point]), ("touchEnd", []):
+            self.driver.execute_cdp_cmd("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
+
     def type(self, selector, text):
         self.see(selector)
         field = self.driver.find_element(By.CSS_SELECTOR, selector)
@@ -50,7 +86,7 @@ class Page:
         webdriver.ActionChains(self.driver).send_keys(key).perform()
 
     def _await_idle(self):
-        wait_for(lambda: not self.texts("body[aria-busy=true]"))
+        wait_for(lambda: not self.texts("[aria-busy=true]"))
 
 
 @contextmanager
@@ -65,6 +101,7 @@ def chromium():
     options.binary_location = browser
     for flag in [*_QUIET.split(), "disable-sync", "window-size=1200,900"]:
         options.add_argument(f"--{flag}")
+    options.accept_insecure_certs = True  # the tests' own TLS proxy
     if hasattr(os, "geteuid") and os.geteuid() == 0:
         options.add_argument("--no-sandbox")
     options.set_capability("goog:loggingPrefs", {"browser": "SEVERE"})

@@ -1,6 +1,8 @@
+import re
 from html.parser import HTMLParser
 from pathlib import Path
 
+from tests.agent.console.browser import chromium
 from tests.trainer.samples import sample_rows, write_export
 
 MARKUP = 'sorry mum late home for dinner <script>alert(1)</script> <img src="x"> \u202e {{ 7*7 }}'
@@ -30,6 +32,32 @@ def test_the_report_is_whole_and_self_contained_and_messages_stay_text(shell):
     assert MARKUP.replace("\u202e", "\\u202e") in page.text
     assert not {"script", "img", "link", "b"} & set(page.tags)
     assert all(address.startswith("#") for address in page.addresses)
+
+
+def test_its_thresholds_do_what_the_table_says_and_it_reads_on_a_phone(shell):
+    write_export("a.csv", sample_rows())
+    tested = "a.csv", "--model", "starter"
+    assert shell("sms-trainer", "report", *tested).status == 0
+    with chromium() as page, page.on_a_phone():
+        page.driver.get(Path("report.html").resolve().as_uri())
+        rows = page.texts("#thresholds tbody tr")
+        marks = page.texts("#threshold + .grid figure")
+        heights = page.run("return [...document.querySelectorAll('tbody tr')].map(row => row.offsetHeight)")
+        assert page.run("return document.documentElement.scrollWidth") <= 390
+    assert len(rows) >= 8
+    assert max(heights) < 80
+    assert rows[0].split()[0] in marks[0]
+    for row in rows[0], rows[-1]:
+        found = shell("sms-trainer", "evaluate", *tested, "--spam-threshold", row.split()[0], "--json").json
+        counts = [int(count) for count in re.findall(r"\((\d+)\)", row)]
+        assert counts == [found["confusion"][name] for name in ("spam_caught", "ham_blocked")]
+
+
+def test_it_warns_against_lowering_only_if_it_advises_a_lower_threshold(shell):
+    write_export("a.csv", sample_rows())
+    for threshold, warns in ("1", True), ("1e-30", False):
+        shell("sms-trainer", "report", "a.csv", "--model", "starter", "--spam-threshold", threshold)
+        assert ("Do not lower" in Page("report.html").text) == warns
 
 
 def test_a_report_on_one_class_says_what_it_cannot_draw(shell):

@@ -2,6 +2,7 @@
 
 import io
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 
 import matplotlib
@@ -14,7 +15,7 @@ from scipy.stats import binomtest
 from sklearn.metrics import precision_recall_curve
 
 from sms_trainer.corpus import Flags
-from sms_trainer.measures import Confusion
+from sms_trainer.evaluation import Choice
 from sms_trainer.report.curves import Band, Lesson
 
 # Stand-ins, each replaced by a CSS variable, so that one drawing serves the light and the dark page.
@@ -75,15 +76,29 @@ def histogram(values: NDArray[np.float64], spam: Flags, title: str, is_share: bo
 
 
 @styled
-def precision_recall(spam: Flags, probability: NDArray[np.float64], confusion: Confusion) -> str:
+def precision_recall(
+    spam: Flags, probability: NDArray[np.float64], choices: Sequence[Choice], in_use: float
+) -> str:
     axes = _axes("recall: spam caught", "precision")
     precision, recall, _ = precision_recall_curve(spam, probability)
     axes.plot(recall, precision, color=ACCENT, linewidth=2, drawstyle="steps-post")
-    values = confusion.measures()
-    if values["precision"] is not None and values["recall"] is not None:
-        axes.plot(values["recall"], values["precision"], "o", color=SPAM, label="at the threshold")
-        axes.legend(loc="lower left")
-    axes.set(xlim=(0, 1.02), ylim=(0, 1.03))
+    marked: dict[tuple[float, float], list[float]] = defaultdict(list)  # thresholds often share a point
+    for threshold, confusion in choices:
+        values = confusion.measures()
+        if values["recall"] is not None and values["precision"] is not None:
+            marked[values["recall"], values["precision"]].append(threshold)
+    # Named in a column at the left, since the points crowd into one corner.
+    for row, (point, thresholds) in enumerate(reversed(marked.items())):
+        colour = SPAM if in_use in thresholds else MUTED
+        name = " to ".join(map(str, sorted({thresholds[0], thresholds[-1]})))
+        line = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "relpos": (1, 0.5)}
+        place = 0.36, 0.82 - 0.083 * row
+        axes.annotate(
+            name, point, place, textcoords="axes fraction", ha="right", color=colour, arrowprops=line
+        )
+        axes.plot(*point, "o", color=colour, markersize=5)
+    left, bottom = (min(side) for side in zip((0.9, 0.95), *marked, strict=True))
+    axes.set(xlim=(max(0, 2 * left - 1), 1.01), ylim=(max(0, 2 * bottom - 1), 1.005))
     return _svg(axes)
 
 

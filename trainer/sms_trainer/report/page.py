@@ -34,7 +34,9 @@ def render(
         "calibration": charts.calibration(calibration_curve(tested, probability)),
     }
     if tested.any() and not tested.all():
-        drawn["precision_recall"] = charts.precision_recall(tested, probability, evaluation.confusion)
+        drawn["precision_recall"] = charts.precision_recall(
+            tested, probability * trial.outcomes.blockable, evaluation.choices, evaluation.threshold
+        )
     if lessons:
         drawn["learning"] = charts.learning(lessons)
     classes = [
