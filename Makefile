@@ -4,7 +4,7 @@ BIN := $(VENV)/bin
 
 .PHONY: demo test lint bench
 
-demo: $(VENV)/has-demo
+demo: $(VENV)/has-demo $(VENV)/has-console
 	$(BIN)/sms-agent demo
 
 test: $(VENV)/has-dev

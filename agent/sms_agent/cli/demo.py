@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sms_agent.demo.signals import interrupt_on_signals
 from sms_agent.options import SettingsError, option
-from sms_agent.web.settings import require_extra
+from sms_agent.web.settings import read_token, require_extra
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -13,6 +13,8 @@ class Options:
     input: Path | None = option(None, "stream this file of messages instead; - is standard input", "FILE")
     stay: bool = option(False, "keep running until Ctrl-C, with the review console")
     port: int = option(0, "the console's port; 0 takes a free one", "N", within=(0, 65535))
+    token: str | None = option(None, "what the console's users must present", secret=True)
+    token_file: Path | None = option(None, "holds the console's token; or set SMS_AGENT_TOKEN", "FILE")
     rate: float | None = option(
         None, "messages a second (default: 1,000; a file as fast as it goes)", "N", within=(0.1, 1_000_000)
     )
@@ -35,5 +37,6 @@ def run(options: Options) -> int:
     if options.send_to:
         tour.only_send(options.send_to, options.input, options.rate, options.stay)
     else:
-        tour.show(options.input, options.rate, options.model, options.port if options.stay else None)
+        token = read_token(options.token, options.token_file) if options.stay else None
+        tour.show(options.input, options.rate, options.model, options.port if options.stay else None, token)
     return 0

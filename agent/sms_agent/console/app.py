@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Collection
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
 from starlette.applications import Starlette
@@ -16,34 +16,28 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from sms_agent.bus import BusError
-from sms_agent.console import pages
+from sms_agent.console import explaining, pages, queries
+from sms_agent.console.claims import Claims
 from sms_agent.console.corrections import Corrections
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.guard import Guard
+from sms_agent.console.jobs import Jobs
+from sms_agent.console.reviewers import Reviewers
 from sms_agent.errors import SmsFilterError
 
 MOST_BODY_BYTES = 2 << 20
 
 
-class LabelRequest(msgspec.Struct):
-    text: pages.Text
-    label: Literal["ham", "spam", "forget"]
-
-
-class ReleaseRequest(msgspec.Struct):
-    partition: Annotated[int, msgspec.Meta(ge=0)]
-    offset: Annotated[int, msgspec.Meta(ge=0)]
-    fingerprint: pages.Key
-
-
 def create_app(
-    feeds: Feeds, corrections: Corrections, token: str | None, hosts: Collection[str]
+    feeds: Feeds, corrections: Corrections, reviewers: Reviewers, hosts: Collection[str]
 ) -> Starlette:
-    def label(asked: LabelRequest) -> pages.Json:
-        return {"previous": corrections.label(asked.text, asked.label)}
+    claims, searches = Claims(), Jobs()
 
-    def release(asked: ReleaseRequest) -> pages.Json:
-        return {"released": corrections.release(asked.partition, asked.offset, asked.fingerprint)}
+    def marks(query: queries.Marks, _: str) -> object:
+        return [explaining.marks(feeds, one.text, one.fingerprint) for one in query.messages]
+
+    def older(query: queries.Older, _: str) -> object:
+        return searches.outcome(query.request, lambda: pages.older_page(feeds, query))
 
     async def healthy(_: Request) -> Response:
         return PlainTextResponse("ok\n")
@@ -51,24 +45,30 @@ def create_app(
     return Starlette(
         routes=[
             Route("/healthz", healthy),
-            Route("/api/status", lambda _: _json(pages.status(feeds))),
-            _call("review", pages.ReviewQuery, lambda query: pages.review_page(feeds, query)),
-            _call("live", pages.LiveQuery, lambda query: pages.live_page(feeds, query)),
-            _call("marks", pages.MarksQuery, lambda query: pages.marks(feeds, query)),
-            _call("explain", pages.ExplainQuery, lambda query: pages.explanation(feeds, query)),
-            _call("label", LabelRequest, label),
-            _call("release", ReleaseRequest, release),
+            Route("/api/status", lambda request: _json(pages.status(feeds, request.user))),
+            _call("review", queries.Review, lambda query, _: pages.review_page(feeds, claims, query)),
+            _call("live", queries.Live, lambda query, _: pages.live_page(feeds, query)),
+            _call("history", queries.Listing, lambda query, _: pages.history_page(feeds, query)),
+            _call("reports", queries.Listing, lambda query, _: pages.reports_page(feeds, query)),
+            _call("alerts", queries.Listing, lambda query, _: pages.alerts_page(feeds, query)),
+            _call("explain", queries.Subject, lambda query, _: explaining.explanation(feeds, query)),
+            _call("marks", queries.Marks, marks),
+            _call("older", queries.Older, older),
+            _call("label", queries.Labelling, corrections.label),
+            _call("release", queries.Release, corrections.release),
             Mount("/", StaticFiles(directory=Path(__file__).with_name("static"), html=True)),
         ],
-        middleware=[Middleware(Guard, token=token, hosts=hosts)],
+        middleware=[Middleware(Guard, reviewers=reviewers, hosts=hosts)],
         exception_handlers={HTTPException: _failure, SmsFilterError: _failure},
     )
 
 
-def _call(name: str, kind: type, answer: Callable[[Any], object]) -> Route:
+def _call(name: str, kind: type, answer: Callable[[Any, str], object]) -> Route:
+    """`answer` is given the query and the reviewer's name."""
+
     async def endpoint(request: Request) -> Response:
         asked = await _read(request, kind)
-        return _json(await run_in_threadpool(answer, asked))
+        return _json(await run_in_threadpool(answer, asked, request.user))
 
     return Route(f"/api/{name}", endpoint, methods=["POST"])
 

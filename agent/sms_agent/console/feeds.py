@@ -1,17 +1,20 @@
 """What the console knows, and the threads that keep it current from the topics."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Self
 
-from sms_agent.bus import Batch, BusError, Client, Interrupted, Offsets, TopicReader
-from sms_agent.console.messages import Message
+from sms_agent.bus import Client, Interrupted, Offsets, TopicReader, connect
+from sms_agent.console.alerts import OpenAlerts
+from sms_agent.console.ledger import Ledger
+from sms_agent.console.messages import Message, parse_dead_letter, parse_message
 from sms_agent.console.recent import MOST_MESSAGES, Recent
 from sms_agent.console.review import ReviewQueue, Waiting
 from sms_agent.console.tail import Tail, fetching_little
+from sms_agent.errors import SmsFilterError
 from sms_agent.metrics import Metrics
 from sms_agent.model import SpamFilter
 from sms_agent.settings import Connection, Layout, Scoring, Topics
@@ -19,15 +22,9 @@ from sms_agent.stream.background import Background
 from sms_agent.stream.live_model import LiveModel
 from sms_agent.wire.formats import Format
 
-RELEASE_HEADER = "sms-released"
 _REVIEW_HISTORY = 100_000  # offsets read at the start
+_ALERT_HISTORY = 10_000  # offsets of each partition
 _LOOK_AGAIN_SECONDS = 2.0
-
-
-def releases_in(batch: Batch) -> set[str]:
-    """The fingerprints of the messages that these feedback records released."""
-    headers = (header for headers in batch.headers() if headers for header in headers)
-    return {value.decode(errors="replace") for name, value in headers if name == RELEASE_HEADER and value}
 
 
 class Feeds:
@@ -39,25 +36,35 @@ class Feeds:
         self.model = scoring.load()
         self.model.warm_up()
         self.queue = ReviewQueue()
-        self.recent = {"ham": Recent(), "spam": Recent()}
-        self.tails = {"review": Tail(topics.review, _REVIEW_HISTORY, self.format, self.queue.add)}
-        for (verdict, window), topic in zip(self.recent.items(), (topics.ham, topics.spam), strict=True):
-            self.tails[verdict] = Tail(topic, MOST_MESSAGES, self.format, window.add, window.count_unread)
-        self._checked = Tail(topics.checked, MOST_MESSAGES, self.format, self._add_checked)
-        self.releases: set[str] = set()
-        self.marks_read: Offsets = {}
-        """How far `releases` has heard of the feedback topic."""
+        self.recent = {"ham": Recent(), "spam": Recent(), "dead": Recent()}
+        parse = partial(parse_message, format=self.format)
+        self.tails = {"review": Tail(topics.review, _REVIEW_HISTORY, parse, self.queue.add)}
+        for verdict, topic in ("ham", topics.ham), ("spam", topics.spam):
+            window = self.recent[verdict]
+            self.tails[verdict] = Tail(topic, MOST_MESSAGES, parse, window.add, window.count_unread)
+        self._optional_tails = {
+            # There is no release of these: the gateway has refused the message, and told its sender so.
+            "checked": Tail(topics.checked, MOST_MESSAGES, partial(parse, releasable=False), self._add),
+            "dead": Tail(topics.dead_letter, MOST_MESSAGES, parse_dead_letter, self._add),
+        }
+        self.ledger = Ledger(self.format)
+        self.alerts = OpenAlerts()
+        self.agents: int | None = None
+        """How many are in the group; None if the console may not ask."""
         self.labels_read: Offsets = {}
-        """How far the model has."""
-        self._marks_ready, self._model_ready = threading.Event(), threading.Event()
+        """How far the model has heard of the feedback topic."""
+        self._ledger_ready, self._model_ready = threading.Event(), threading.Event()
         self._background = Background()
         self._stop, self._problems = self._background.stop, self._background.problems
 
     def __enter__(self) -> Self:
         start, little = self._background.start, fetching_little(self.connection)
         start("model", self._follow_model, self.connection)
-        start("marks", self._follow_marks, self.connection)
-        start("checked", self._follow_checked, little)
+        start("ledger", self._follow_ledger, self.connection)
+        start("agents", partial(self._if_allowed, "agents", self._count_agents), self.connection)
+        start("alerts", partial(self._if_allowed, "alerts", self._follow_alerts), little)
+        for name, tail in self._optional_tails.items():
+            start(name, partial(self._if_allowed, name, partial(self._follow_if_there, name, tail)), little)
         for name, tail in self.tails.items():
             start(name, partial(self._follow_tail, name, tail), little)
         return self
@@ -67,7 +74,7 @@ class Feeds:
 
     @property
     def ready(self) -> bool:
-        events = self._marks_ready, self._model_ready, *(tail.ready for tail in self.tails.values())
+        events = self._ledger_ready, self._model_ready, *(tail.ready for tail in self.tails.values())
         return all(event.is_set() for event in events)
 
     @property
@@ -83,21 +90,39 @@ class Feeds:
             raise Interrupted("the console has not read all the labels yet")
         return self.model
 
-    def _follow_checked(self, client: Client) -> None:
-        """The topic is there only where `serve` runs, and elsewhere the console needs no right to it."""
+    def _if_allowed(self, name: str, job: Callable[[Client], None], client: Client) -> None:
+        """For what the console can do without, and so needs no right to."""
         while not self._stop.is_set():
-            with suppress(BusError):
-                if client.describe([self._checked.topic]):
-                    self._follow_tail("checked", self._checked, client)
-            self._problems.pop("checked", None)
+            self._problems.pop(name, None)
+            with suppress(SmsFilterError):
+                job(client)
             self._stop.wait(_LOOK_AGAIN_SECONDS)
 
-    def _add_checked(self, messages: Sequence[Message]) -> None:
-        # With no fingerprint there is no release: the gateway has refused the message, and told its sender so.
+    def _count_agents(self, _: Client) -> None:
+        """Never with librdkafka, which aborts the process if a broker returns after a group's look-up timed out."""
+        own = self.connection.client_property if self.connection.client == "kafka-python" else ()
+        self.agents = None
+        with connect(replace(self.connection, client="kafka-python", client_property=own)) as client:
+            while not self._stop.is_set():
+                self.agents = len(client.members(self.topics.group_id))
+                self._stop.wait(_LOOK_AGAIN_SECONDS)
+
+    def _follow_alerts(self, client: Client) -> None:
+        topic, alerts = getattr(self.topics, "alerts", f"{self.topics.topic_prefix}.alerts"), OpenAlerts()
+        if client.describe([topic]):
+            with TopicReader(client, [topic], last=_ALERT_HISTORY) as reader:
+                while not self._stop.is_set():
+                    alerts.read(reader.poll(500, 0.2))
+                    if reader.caught_up:
+                        self.alerts = alerts
+
+    def _follow_if_there(self, name: str, tail: Tail, client: Client) -> None:
+        if client.describe([tail.topic]):
+            self._follow_tail(name, tail, client)
+
+    def _add(self, messages: Sequence[Message]) -> None:
         for verdict, window in self.recent.items():
-            window.add(
-                [replace(message, fingerprint=None) for message in messages if message.verdict == verdict]
-            )
+            window.add([message for message in messages if message.verdict == verdict])
 
     def _follow_tail(self, name: str, tail: Tail, client: Client) -> None:
         while not self._stop.is_set():
@@ -116,15 +141,12 @@ class Feeds:
                     self.model, self.labels_read = live.follower.model, live.follower.positions
                     self._model_ready.set()
 
-    def _follow_marks(self, client: Client) -> None:
-        try:
-            with TopicReader(client, [self.topics.feedback], start=self.marks_read) as reader:
-                self._problems.pop("marks", None)
-                while not self._stop.is_set():
-                    self.releases |= releases_in(reader.poll(2000, 0.2))
-                    self.marks_read = dict(reader.positions)
-                    if reader.caught_up:
-                        self._marks_ready.set()
-        except BusError:
-            self.marks_read = {}  # the topic may have been made again, and reading twice does no harm
-            raise
+    def _follow_ledger(self, client: Client) -> None:
+        ledger = Ledger(self.format)  # afresh after a failure, since the topic may have been made again
+        with TopicReader(client, [self.topics.feedback]) as reader:
+            self._problems.pop("ledger", None)
+            while not self._stop.is_set():
+                ledger.read(reader.poll(2000, 0.2), reader.positions)
+                if reader.caught_up:
+                    self.ledger = ledger
+                    self._ledger_ready.set()

@@ -6,7 +6,8 @@ from starlette.datastructures import MutableHeaders
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from sms_agent.web.access import Access
+from sms_agent.console.reviewers import Reviewers
+from sms_agent.web.access import Access, Refusal
 
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; "
@@ -20,8 +21,8 @@ _HEADERS = {
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, token: str | None, hosts: Collection[str]) -> None:
-        self._app, self._access = app, Access(token, hosts)
+    def __init__(self, app: ASGIApp, reviewers: Reviewers, hosts: Collection[str]) -> None:
+        self._app, self._reviewers, self._access = app, reviewers, Access(None, hosts)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         async def send_with_headers(message: Message) -> None:
@@ -29,10 +30,12 @@ class Guard:
                 MutableHeaders(scope=message).update(_HEADERS)
             await send(message)
 
-        app, path = self._app, scope["path"]
-        # Probes come by address, and learn nothing.
-        if path != "/healthz" and (
-            refusal := self._access.refusal(dict(scope["headers"]), path.startswith("/api/"))
-        ):
+        app, path, headers = self._app, scope["path"], dict(scope["headers"])
+        refusal = self._access.refusal(headers, needs_token=False)
+        scope["user"] = self._reviewers.name_in(headers)
+        if not refusal and not scope["user"] and path.startswith("/api/"):
+            vouched = f", and the proxy must send {self._reviewers.header}" if self._reviewers.header else ""
+            refusal = Refusal(401, f"The token is needed{vouched}.")
+        if refusal and path != "/healthz":  # probes come by address, and learn nothing
             app = JSONResponse({"error": refusal.error}, refusal.status, refusal.headers)
         await app(scope, receive, send_with_headers)

@@ -1,143 +1,206 @@
-"""What each view of the page asks for, and the answer as plain data."""
+"""The answer to each view of the page, as plain data."""
 
 import heapq
 import time
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import asdict
-from typing import Annotated, Any, Literal
+from operator import attrgetter
+from typing import TypeVar
 
-from msgspec import Meta, Struct
+import msgspec
 
-from sms_agent.console import recent, review
+from sms_agent.bus import connect
+from sms_agent.console import queries, recent
+from sms_agent.console.alerts import Alert
+from sms_agent.console.claims import Claims
+from sms_agent.console.explaining import Json, explanation, marks
 from sms_agent.console.feeds import Feeds
-from sms_agent.console.messages import Message
+from sms_agent.console.ledger import Change, Reported
+from sms_agent.console.messages import Message, parse_dead_letter, parse_message
+from sms_agent.console.review import Waiting
+from sms_agent.console.searching import Wanted, searchable
 from sms_agent.engine import meaning
-from sms_agent.model import Explanation
-from sms_agent.text import MAX_TEXT_LENGTH
+from sms_agent.stream.finding import Search
 
-Json = dict[str, Any]
-Text = Annotated[str, Meta(max_length=MAX_TEXT_LENGTH)]
-Short = Annotated[str, Meta(max_length=200)]
-Key = Annotated[str, Meta(pattern="^[0-9a-f]{1,32}$")]
+T = TypeVar("T")
 
-MOST_ROWS = 100
 _MOST_CHARACTERS = 200_000  # in one answer's rows
 _GROUPS_SHOWN, _TEXTS_SHOWN = 8, 5
-_PIECES_MARKED, _PIECES_LISTED = 9, 6
 _SAMPLE_NOTICE = 30  # seconds after records were last passed over
+_PLACE = attrgetter("time", "partition", "offset")
+_ALL_TIME = range(-1, 2**63)
+_DECIDED_BY_STAFF = {"staff_label", "staff_campaign", "account_label"}
 
 
-class ReviewQuery(Struct):
-    first: Key | None = None
-    skipped: Annotated[list[Key], Meta(max_length=review.MOST_GROUPS)] = []
-
-
-class LiveQuery(Struct):
-    search: Short = ""
-    verdict: Literal["ham", "spam"] | None = None
-
-
-class Marked(Struct):
-    text: Text
-    fingerprint: Key | None = None
-
-
-class MarksQuery(Struct):
-    messages: Annotated[list[Marked], Meta(max_length=MOST_ROWS)]
-
-
-class ExplainQuery(Struct):
-    text: Text
-    sender: Short | None = None
-    account: Short | None = None
-
-
-def status(feeds: Feeds) -> Json:
+def status(feeds: Feeds, reviewer: str) -> Json:
     model = feeds.model
     return {
+        "reviewer": reviewer,
         "ready": feeds.ready,
         "problem": feeds.problem,
+        "agents": feeds.agents,
         "waiting": len(feeds.waiting()),
+        "alerts": len(feeds.alerts.current()),
+        "categories": model.base.category_names,
+        "threshold": model.thresholds.spam,
         "model": {"identity": model.identity, "labels": model.label_count, "trained": model.trained},
     }
 
 
-def review_page(feeds: Feeds, query: ReviewQuery) -> Json:
-    ready, waiting = feeds.ready, feeds.waiting()
+def review_page(feeds: Feeds, claims: Claims, query: queries.Review) -> Json:
+    ready = feeds.ready
+    waiting = [
+        Waiting(group.key, group.copies, fitting)
+        for group in feeds.waiting()
+        if (fitting := [message for message in group.messages if _fits(message, query)])
+    ]
     first = int(query.first, 16) if query.first else None
-    shown = review.next_up(waiting, _GROUPS_SHOWN, first, {int(key, 16) for key in query.skipped})
+    skipped = {int(key, 16) for key in query.skipped}
+    shown, taken = claims.deal(query.tab, waiting, _GROUPS_SHOWN, first, skipped)
     groups: list[Json] = [
-        {"key": f"{group.key:x}", "copies": group.copies, "message": asdict(group.messages[0])}
+        {"key": f"{group.key:x}", "copies": group.copies, "message": _row(feeds, group.messages[0])}
         for group in shown
     ]
     if shown:
         message, *others = shown[0].messages[:_TEXTS_SHOWN]
-        groups[0]["explanation"] = _evidence(
-            message.text, feeds.model.explain(message.text, message.sender, message.account)
-        )
+        groups[0]["now"] = explanation(feeds, queries.Subject(message.text, message.sender, message.account))
         groups[0]["variants"] = [other.text for other in others]
     return {
         "ready": ready,
         "groups": groups,
+        "reading": explanation(feeds, query.reading) if ready and query.reading else None,
         "waiting": len(waiting),
+        "taken": taken,
         "messages": sum(group.copies for group in waiting),
         "partial": feeds.queue.overflowed or not feeds.tails["review"].whole,
     }
 
 
-def live_page(feeds: Feeds, query: LiveQuery) -> Json:
-    now = time.time()
-    verdicts = [query.verdict] if query.verdict else list(feeds.recent)
-    windows = [feeds.recent[verdict] for verdict in verdicts]
-    # Backwards, since the newest are near the end and the rest are then turned away at a glance.
-    found = (message for window in windows for message in reversed(window.search(query.search)))
-    rows, characters = [], 0
-    for message in heapq.nlargest(MOST_ROWS, found, key=lambda message: message.time):
-        if (characters := characters + len(message.text)) > _MOST_CHARACTERS:
-            break
-        rows.append(asdict(message) | _marks(feeds, message))
-    return {
-        "ready": feeds.ready,
-        "rows": rows,
+def live_page(feeds: Feeds, query: queries.Live) -> Json:
+    now, shadowed = time.time(), query.verdict == "would_block"
+    names = ["ham" if shadowed else query.verdict] if query.verdict else list(feeds.recent)
+    windows = {name: feeds.recent[name] for name in names}
+    found = [
+        message
+        for window in windows.values()
+        for message in reversed(window.search(query.search))  # the newest are near the end
+        if _fits(message, query) and (message.would_block or not shadowed)
+    ]
+    return _paged(feeds, found, query, _PLACE, _row) | {
         "windows": [
-            {"verdict": verdict, "kept": len(window), "since": since}
-            for verdict, window in zip(verdicts, windows, strict=True)
+            {"verdict": name, "kept": len(window), "since": since}
+            for name, window in windows.items()
             if (since := window.oldest_time())
         ],
-        "sampled": any(now - feeds.tails[verdict].skipped_at < _SAMPLE_NOTICE for verdict in verdicts),
-        "rates": {"step": recent.STEP} | {name: window.rates(now) for name, window in feeds.recent.items()},
+        "sampled": any(
+            now - feeds.tails[name].skipped_at < _SAMPLE_NOTICE for name in feeds.tails.keys() & names
+        ),
+        "rates": {"step": recent.STEP} | {name: feeds.recent[name].rates(now) for name in ("ham", "spam")},
     }
 
 
-def marks(feeds: Feeds, query: MarksQuery) -> list[Json]:
-    return [_marks(feeds, message) for message in query.messages]
+def older_page(feeds: Feeds, query: queries.Older) -> Json:
+    search = Search(query.id.strip(), None, _ALL_TIME, feeds.topics, feeds.format)
+    with connect(feeds.connection) as client:
+        newest = heapq.nlargest(queries.MOST_ROWS, search.run(client), key=lambda one: one.record.timestamp)
+    found = [
+        parse_message(record, feeds.format, record.topic == feeds.topics.spam)
+        if decided
+        else parse_dead_letter(record)
+        for record, decided in newest
+    ]
+    return _paged(feeds, list(filter(None, found)), queries.Listing(), _PLACE, _row)
 
 
-def explanation(feeds: Feeds, query: ExplainQuery) -> Json:
-    model = feeds.caught_up_model()
-    found = model.explain(query.text, query.sender, query.account)
-    return _evidence(query.text, found) | {
-        "verdict": "spam" if found.spam else "ham",
-        "unsure": found.unsure,
-        "probability": found.probability,
-        "reason": found.reason,
-        "category": found.category,
-        "signals": list(map(meaning, found.signals)),
-        "label": model.label_of(query.text),
+def history_page(feeds: Feeds, query: queries.Listing) -> Json:
+    wanted = Wanted(query.search)
+    found = [
+        change
+        for change in feeds.ledger.changes()
+        if query.account in ("", change.said.account)
+        and (not query.search or wanted.is_in(searchable(f"{change.said.text}\n{change.said.by or ''}")))
+    ]
+    return _paged(feeds, found, query, lambda change: (change.stamp.time,), _change_row)
+
+
+def reports_page(feeds: Feeds, query: queries.Listing) -> Json:
+    wanted = Wanted(query.search)
+    found = [
+        one
+        for one in feeds.ledger.reported()
+        if (not query.account or any(account == query.account for _, account in one.labels))
+        and (not query.search or wanted.is_in(searchable(one.said.text)))
+    ]
+    verdicts = feeds.model.classify(
+        [one.said.text for one in found], None, [one.said.account for one in found]
+    )
+    waiting = [
+        one
+        for one, reason, signals in zip(found, verdicts.reason.tolist(), verdicts.signals, strict=True)
+        if reason != "rule" and _DECIDED_BY_STAFF.isdisjoint(signals) and not _has_label(feeds, one.said.text)
+    ]
+    return _paged(feeds, waiting, query, lambda one: (one.time,), _report_row)
+
+
+def alerts_page(feeds: Feeds, query: queries.Listing) -> Json:
+    return _paged(feeds, feeds.alerts.current(), query, lambda alert: (alert.started,), _alert_row)
+
+
+def _has_label(feeds: Feeds, text: str) -> bool:
+    stamp = feeds.ledger.stamp(text)
+    return stamp is not None and stamp.label != "forget"
+
+
+def _fits(message: Message, query: queries.Review | queries.Live) -> bool:
+    return query.account in ("", message.account) and query.category in ("", message.category)
+
+
+def _paged(
+    feeds: Feeds,
+    found: Sequence[T],
+    query: queries.Listing,
+    when: Callable[[T], tuple[int, ...]],
+    row: Callable[[Feeds, T], Json],
+) -> Json:
+    """Newest first. `when` gives a time, and whatever else keeps the order the same from page to page."""
+    if query.until is not None:
+        found = [one for one in found if when(one)[0] <= query.until]
+    rows, characters = [], 0
+    for one in heapq.nlargest(query.skip + queries.MOST_ROWS, found, when)[query.skip :]:
+        rows.append(row(feeds, one))
+        if (characters := characters + len(rows[-1]["text"])) > _MOST_CHARACTERS:
+            break
+    return {"ready": feeds.ready, "rows": rows, "found": len(found)}
+
+
+def _row(feeds: Feeds, message: Message) -> Json:
+    meanings = {"meanings": list(map(meaning, message.signals))}
+    return asdict(message) | meanings | marks(feeds, message.text, message.fingerprint)
+
+
+def _change_row(feeds: Feeds, change: Change) -> Json:
+    said, stamp, before, _ = change
+    return {
+        **{name: getattr(said, name) for name in ("text", "label", "by", "account")},
+        "time": stamp.time,
+        "version": stamp.version,
+        "before": before.label if before else "forget",
+        "in_force": feeds.ledger.stamp(said.text, said.account) == stamp,
     }
 
 
-def _marks(feeds: Feeds, message: Message | Marked) -> Json:
-    return {"label": feeds.model.label_of(message.text), "released": message.fingerprint in feeds.releases}
+def _alert_row(feeds: Feeds, alert: Alert) -> Json:
+    text = alert.sample.text if alert.sample else ""
+    return {**msgspec.to_builtins(alert), **marks(feeds, text), "text": text, "time": alert.started}
 
 
-def _evidence(text: str, found: Explanation) -> Json:
-    """The text cut into weighted segments, so that the page need not count characters as Python does."""
-    least = max(0.05, abs(found[0].weight) / 6) if found else 0
-    weighty = [piece for piece in found[:_PIECES_MARKED] if abs(piece.weight) >= least]
-    segments, at = [], 0
-    for piece in sorted(weighty, key=lambda piece: piece.start):
-        if at <= piece.start < piece.end:
-            segments += [(text[at : piece.start], 0.0), (text[piece.start : piece.end], piece.weight)]
-            at = piece.end
-    listed = [(piece.text, piece.weight) for piece in weighty[:_PIECES_LISTED]]
-    return {"segments": [*segments, (text[at:], 0.0)], "pieces": listed}
+def _report_row(feeds: Feeds, reported: Reported) -> Json:
+    text, account = reported.said.text, reported.said.account
+    return marks(feeds, text) | {
+        "text": text,
+        "account": account,
+        "time": reported.time,
+        "reports": Counter(reported.labels.values()),
+        "blocked": bool(feeds.model.classify([text], None, [account]).spam[0]),
+    }

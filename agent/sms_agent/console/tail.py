@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from importlib.util import find_spec
 
-from sms_agent.bus import Batch, Client, Partition, TopicReader, partitions_of
-from sms_agent.console.messages import Message, parse_message
+from sms_agent.bus import Batch, Client, Partition, Record, TopicReader, partitions_of
+from sms_agent.console.messages import Message
 from sms_agent.settings import Connection
-from sms_agent.wire.formats import Format
 
 log = logging.getLogger(__name__)
 
@@ -33,7 +32,7 @@ class Tail:
         self,
         topic: str,
         history: int,
-        format: Format,
+        parse: Callable[[Record], Message | None],
         take: Callable[[Sequence[Message]], None],
         unread: Callable[[int, float, float], None] | None = None,
     ) -> None:
@@ -41,7 +40,7 @@ class Tail:
         self.ready = threading.Event()
         self.whole = True  # whether every record of the topic has been read
         self.skipped_at = 0.0
-        self._history, self._format, self._take, self._unread = history, format, take, unread
+        self._history, self._parse, self._take, self._unread = history, parse, take, unread
         self._positions: dict[Partition, int] = {}
         self._read_until = time.time()
         self._warned = False
@@ -87,7 +86,7 @@ class Tail:
         return 0
 
     def _read(self, batch: Batch) -> None:
-        messages = [message for record in batch if (message := parse_message(record, self._format))]
+        messages = [message for record in batch if (message := self._parse(record))]
         if messages:
             self._take(messages)
             self._read_until = messages[-1].time / 1000

@@ -17,6 +17,7 @@ from sms_agent.demo.correction import correct_a_mistake
 from sms_agent.demo.flood import catch_a_flood
 from sms_agent.demo.gateway import Gateway, Inbound, paced, send
 from sms_agent.demo.messages import TEMPLATES, traffic
+from sms_agent.demo.suggestions import program, staying
 from sms_agent.files import FileError, MessageReader
 from sms_agent.logs import printable
 from sms_agent.settings import Connection, Layout, Scoring, Topics
@@ -27,7 +28,9 @@ _RATE_WHILE_STAYING = 4.0
 _TOPICS = Topics()
 
 
-def show(file: Path | None, rate: float | None, model: Path | None, console_port: int | None) -> None:
+def show(
+    file: Path | None, rate: float | None, model: Path | None, console_port: int | None, token: str | None
+) -> None:
     terminal = _terminal()
     messages = _read(file, terminal) if file else islice(traffic(seed=1), MESSAGES)
     with ExitStack() as parts:
@@ -35,7 +38,7 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
         if console_port is not None:
             from sms_agent.web.server import listen
 
-            listener = keep(listen("127.0.0.1", console_port, None))
+            listener = keep(listen("127.0.0.1", console_port, token))
 
         display.heading(terminal, "1. Starting a Kafka-compatible broker and an agent")
         with terminal.status("The first start compiles the kernel, which can take a minute"):
@@ -64,10 +67,10 @@ def show(file: Path | None, rate: float | None, model: Path | None, console_port
         reader.close()
 
         if console_port is None:
-            terminal.print("\nTo review and correct verdicts in a browser: sms-agent demo --stay")
+            terminal.print(f"\nTo review and correct verdicts in a browser: {staying()}", soft_wrap=True)
         else:
             trickle = None if file else paced(traffic(), rate or _RATE_WHILE_STAYING)
-            _stay(terminal, listener, Connection(broker.address), model, gateway, agent, trickle)
+            _stay(terminal, listener, token, Connection(broker.address), model, gateway, agent, trickle)
 
 
 def only_send(bootstrap: str, file: Path | None, rate: float | None, endless: bool) -> None:
@@ -85,6 +88,7 @@ def only_send(bootstrap: str, file: Path | None, rate: float | None, endless: bo
 def _stay(
     terminal: Console,
     listener: socket.socket,
+    token: str | None,
     connection: Connection,
     model: Path | None,
     gateway: Gateway,
@@ -92,13 +96,14 @@ def _stay(
     trickle: Iterator[list[Inbound]] | None,
 ) -> None:
     from sms_agent.console.feeds import Feeds
+    from sms_agent.console.reviewers import Reviewers
     from sms_agent.console.server import serving
 
     feeds = Feeds(connection, _TOPICS, Layout(), Scoring(model))
-    with suppress(KeyboardInterrupt), serving(listener, feeds) as address:
+    with suppress(KeyboardInterrupt), serving(listener, feeds, Reviewers(token)) as address:
         display.heading(terminal, f"5. The review console is at {address}")
         terminal.print(
-            f'Send your own: sms-agent send --bootstrap-servers {connection.bootstrap_servers} "TEXT"\n'
+            f'Send your own: {program()} send --bootstrap-servers {connection.bootstrap_servers} "TEXT"\n'
             "Ctrl-C stops everything.",
             soft_wrap=True,
         )

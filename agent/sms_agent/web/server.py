@@ -16,9 +16,14 @@ SHORTEST_TOKEN = 16
 MOST_CONNECTIONS = 2048
 
 
+def check_token(token: str, whose: str = "the token") -> None:
+    if not (len(token) >= SHORTEST_TOKEN and all("!" <= c <= "~" for c in token)):
+        raise SettingsError(f"{whose} must be at least {SHORTEST_TOKEN} ASCII characters, without spaces")
+
+
 def listen(host: str, port: int, token: str | None) -> socket.socket:
-    if token is not None and not (len(token) >= SHORTEST_TOKEN and all("!" <= c <= "~" for c in token)):
-        raise SettingsError(f"the token must be at least {SHORTEST_TOKEN} ASCII characters, without spaces")
+    if token is not None:
+        check_token(token)
     try:
         family, *_, address = socket.getaddrinfo(host, port, type=socket.SOCK_STREAM)[0]
         if not token and not ipaddress.ip_address(address[0]).is_loopback:

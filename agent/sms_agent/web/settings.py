@@ -1,5 +1,6 @@
 """The settings of a command that serves HTTP. Importing this is quick."""
 
+import os
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,10 +22,21 @@ class Listening:
     )
 
     def read_token(self) -> str | None:
-        token = secret(self.token, self.token_file)
-        return token and token.strip()
+        return read_token(self.token, self.token_file)
+
+
+def read_token(given: str | None, file: Path | None) -> str | None:
+    token = secret(given, file)
+    # Other empty variables count as unset. This one is a secret that failed to arrive, and would leave the door open.
+    if token is None and os.environ.get("SMS_AGENT_TOKEN") == "":
+        raise SettingsError("SMS_AGENT_TOKEN is empty: give it a token, or unset it")
+    return token and token.strip()
+
+
+def missing_extra() -> list[str]:
+    return [name for name in ("starlette", "uvicorn") if not find_spec(name)]
 
 
 def require_extra() -> None:
-    if not (find_spec("starlette") and find_spec("uvicorn")):
+    if missing_extra():
         raise SettingsError("this needs the 'console' extra: pip install starlette uvicorn httptools")

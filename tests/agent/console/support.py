@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 import subprocess
 import sys
 import tempfile
@@ -12,6 +13,7 @@ import httpx
 
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.messages import Message
+from sms_agent.console.reviewers import Reviewers
 from sms_agent.console.server import serving
 from sms_agent.settings import Layout, Scoring
 from sms_agent.web.server import listen
@@ -34,10 +36,10 @@ def message(text, time=0, **fields):
     return Message(**blank | fields, text=text, time=time, partition=0, offset=0, fingerprint=None)
 
 
-def decision(identity, inbound, verdict="ham", unsure=False):
+def decision(identity, inbound, verdict="ham", unsure=False, **more):
     """As an agent writes it."""
     fields = {"id": identity, "verdict": verdict, "spam_probability": 0.95, "unsure": unsure}
-    fields |= {"reason": "model", "model": "0", "message": inbound}
+    fields |= {"reason": "model", **more, "model": "0", "message": inbound}
     return json.dumps(fields, separators=(",", ":")).encode()
 
 
@@ -46,12 +48,25 @@ class Web(httpx.Client):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         super().__init__(base_url=address, headers=headers, trust_env=False, timeout=60)
 
+    def ask(self, name, **body):
+        """As the page does: again, until the outcome is known."""
+        body = {"request": secrets.token_hex(16)} | body
+        while True:
+            response = self.post(
+                f"/api/{name}", content=json.dumps(body), headers={"Content-Type": "application/json"}
+            )
+            if response.json() != {"pending": True}:
+                return response
+
     def call(self, name, **body):
-        response = self.post(
-            f"/api/{name}", content=json.dumps(body), headers={"Content-Type": "application/json"}
-        )
+        response = self.ask(name, **body)
         assert response.is_success, response.text
         return response.json()
+
+    def label(self, text, label):
+        """Whatever label it has now."""
+        (marks,) = self.call("marks", messages=[{"text": text}])
+        return self.call("label", text=text, label=label, seen=marks["version"])
 
     def status(self):
         try:
@@ -61,29 +76,35 @@ class Web(httpx.Client):
 
 
 @contextmanager
-def console(connection, topics, token=None, hosts=(), layout=None):
+def console(connection, topics, token=None, hosts=(), layout=None, header=None):
     feeds = Feeds(connection, topics, layout or Layout(), Scoring())
     with (
         listen("127.0.0.1", 0, token) as listener,
-        serving(listener, feeds, token, hosts) as address,
+        serving(listener, feeds, Reviewers(token, header=header), hosts) as address,
         Web(address, token) as web,
     ):
-        wait_for(lambda: web.status().get("ready"))
+        wait_for(lambda: feeds.ready)
         yield web
 
 
 @contextmanager
-def console_process(connection, topics, *arguments, token=None):
-    """Gives its address, and checks at the end that SIGTERM stops it cleanly."""
+def started_console(connection, topics, *arguments, token=None):
     line = command_line("console", connection, topics, "--port", 0, *arguments)
-    environ = os.environ | {"SMS_AGENT_TOKEN": token or ""}
+    environ = os.environ | ({"SMS_AGENT_TOKEN": token} if token else {})
     with (
         tempfile.NamedTemporaryFile() as log,
         subprocess.Popen([sys.executable, "-m", "sms_agent", *line], env=environ, stderr=log) as process,
     ):
         try:
-            yield logged(process, Path(log.name), r"The console is at (\S+)\n")
-            process.terminate()
-            assert process.wait(60) == 0, Path(log.name).read_text()
+            yield process, logged(process, Path(log.name), r"The console is at (\S+)\n")
         finally:
             process.kill()
+
+
+@contextmanager
+def console_process(*arguments, token=None):
+    """Gives its address, and checks at the end that SIGTERM stops it cleanly."""
+    with started_console(*arguments, token=token) as (process, address):
+        yield address
+        process.terminate()
+        assert process.wait(60) == 0

@@ -9,13 +9,12 @@ import pytest
 from sms_agent.bus import connect
 from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.settings import Connection
-from tests.agent.console.browser import chromium
 from tests.agent.console.support import TOKEN, Web, console_process, decision
 from tests.agents import AgentProcess, read, write
 from tests.brokers import fresh_topics
 from tests.waiting import wait_for
 
-# Whatever the starter model thinks, everything is unsure until it is reported.
+# Whatever the starter model thinks, everything is unsure until it is reported, if no traffic is counted.
 THRESHOLDS = ("--unsure-threshold", "1e-30", "--spam-threshold", "1")
 
 
@@ -38,20 +37,14 @@ class Stack:
         with Web(self.address) as web:
             wait_for(lambda: web.status().get("ready"))
             while self._texts:
-                web.call("label", text=self._texts.pop(), label="ham")
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with chromium() as page:
-        yield page
+                web.label(self._texts.pop(), "ham")
 
 
 @pytest.fixture(scope="module")
 def stack(browser, bootstrap):
     connection, topics = Connection(bootstrap), fresh_topics(bootstrap)
     with ExitStack() as parts:
-        parts.enter_context(AgentProcess(connection, topics, *THRESHOLDS))
+        parts.enter_context(AgentProcess(connection, topics, *THRESHOLDS, env={"SMS_AGENT_OBSERVE": "false"}))
         address = parts.enter_context(console_process(connection, topics, *THRESHOLDS))
         yield Stack(parts.enter_context(connect(connection)), topics, address)
 
@@ -59,6 +52,8 @@ def stack(browser, bootstrap):
 @pytest.fixture
 def page(browser, stack):
     stack.empty_the_queue()
+    browser.driver.get(f"{stack.address}/healthz")
+    browser.run("sessionStorage.clear()")
     browser.driver.get(stack.address)
     browser.see("#connection", "Connected")
     browser.driver.get_log("browser")
@@ -74,7 +69,7 @@ def test_a_key_relabels_a_campaign_and_undo_takes_it_back(page, stack):
 
     page.press("s")
     page.see("#toast", "Labelled spam")
-    assert "roofs" not in "".join(page.texts("#review"))
+    wait_for(lambda: "roofs" not in "".join(page.texts("#review")))
     wait_for(lambda: stack.verdict_on(text.format(99)) == "spam")
 
     page.press("u")
@@ -108,11 +103,11 @@ def test_markup_links_and_direction_overrides_stay_text(page, stack):
     stack.verdict_on(
         f"{markup} http://example.com/a \u202egpj.exe", sender="<b>Bank</b>\u202e", id="<i>7</i>"
     )
-    for view, place in ("review", "#review"), ("live", "#rows"):
+    for view, place in ("review", "#review"), ("live", "#live-rows"):
         page.click(f"nav a[href='#{view}']")
         page.see(place, markup)
         page.see(place, "U+202Egpj.exe")
-    page.see("#rows", "<b>Bank</b>")
+    page.see("#live-rows", "<b>Bank</b>")
     assert (
         page.driver.execute_script("return document.querySelector('main :is(script, img, a, b, i)')") is None
     )
@@ -125,18 +120,18 @@ def test_a_row_is_found_relabelled_and_released(page, stack):
     stack.verdict_on(text, sender="Choir")
     page.click("nav a[href='#live']")
     page.type("#search", "choir rehearsal")
-    wait_for(lambda: [text in row for row in page.texts("#rows li")] == [True])
-    page.click("#rows button.spam")
-    page.see("#rows", "labelled spam")
+    wait_for(lambda: [text in row for row in page.texts("#live-rows li")] == [True])
+    page.click("#live-rows button.spam")
+    page.see("#live-rows", "labelled spam")
 
     page.click("#pause")
     wait_for(lambda: stack.verdict_on(text, id="wanted") == "spam")
-    assert not page.texts("#rows button.release")
+    assert not page.texts("#live-rows button.release")
     page.click("#pause")
-    page.click("#rows button.release")
-    page.click("dialog .primary")
+    page.click("#live-rows button.release")
+    page.click("#confirm-release .primary")
     page.see("#toast", "Released to ham")
-    page.see("#rows .tag", "released")
+    page.see("#live-rows .release", "Released")
     delivered = [json.loads(record.value) for record in read(stack.client, stack.topics.ham)]
     assert [d["id"] for d in delivered if d["reason"] == "released"] == ["wanted"]
 
@@ -145,12 +140,12 @@ def test_trying_a_message_shows_its_verdict_change_with_a_label(page):
     page.click("nav a[href='#try']")
     page.type("#text", "shall we ask the neighbours about the hedge on sunday")
     page.see("#result .bubble", "sunday")
-    page.see("#result", "by the model")
+    page.see("#result", "Unsure, so delivered")
     page.click("#try-spam")
-    page.see("#result", "by a report")
+    page.see("#result", "by a label")
     assert page.texts("#result .large") == ["Spam"]
     page.click("#try-forget")
-    page.see("#result", "by the model")
+    page.see("#result", "Unsure, so delivered")
 
 
 def test_signing_in_an_empty_queue_and_a_broker_that_goes_and_comes_back(browser):
@@ -169,5 +164,5 @@ def test_signing_in_an_empty_queue_and_a_broker_that_goes_and_comes_back(browser
             with connect(connection) as client:
                 write(client, topics.review, [decision("1", {"text": "back again"}, unsure=True)])
             browser.see("#current", "back again")
-            browser.see("#connection", "Connected")
+            browser.see("#problem", "No agent is judging")
         browser.see("#connection", "Offline")

@@ -13,7 +13,7 @@ from sms_agent.bus import connect, ensure_topics
 from sms_agent.bus.embedded import EmbeddedBroker
 from sms_agent.demo.messages import TEMPLATES
 from sms_agent.settings import Connection, Topics
-from tests.agent.console.support import Web
+from tests.agent.console.support import TOKEN, Web
 from tests.agents import read
 from tests.waiting import wait_for
 
@@ -89,9 +89,10 @@ def test_a_file_or_a_model_that_cannot_be_read_is_named(demo, tmp_path):
 
 
 def test_it_stays_with_the_console_until_ctrl_c(demo):
-    process = demo("--stay", "--rate", 2000)
-    with Web(read_until(process, r"console is at (\S+)")[1]) as web:
+    process = demo("--stay", "--rate", 2000, SMS_AGENT_TOKEN=TOKEN)
+    with Web(read_until(process, r"console is at (\S+)")[1], TOKEN) as web:
         wait_for(lambda: web.status().get("ready") and web.call("live")["rows"])
+        assert web.get("/api/status", headers={"Authorization": ""}).status_code == 401
     os.killpg(process.pid, signal.SIGINT)
     finish(process)
 

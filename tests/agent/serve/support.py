@@ -32,9 +32,10 @@ class Server(Web):
 def server(*line, token=None):
     """Checks at the end that SIGTERM stops it cleanly."""
     command = [sys.executable, "-m", "sms_agent", *map(str, line or ["serve"]), "--port", "0"]
+    environ = os.environ | ({"SMS_AGENT_TOKEN": token} if token else {})
     with (
         tempfile.NamedTemporaryFile() as log,
-        subprocess.Popen(command, env=os.environ | {"SMS_AGENT_TOKEN": token or ""}, stderr=log) as process,
+        subprocess.Popen(command, env=environ, stderr=log) as process,
     ):
         try:
             with Server(logged(process, Path(log.name), r"Checking at (\S+)/v1/check"), token) as web:

@@ -2,6 +2,11 @@
 
 export const byId = (id) => document.getElementById(id);
 
+export function currentView() {
+  const name = location.hash.slice(1);
+  return byId(name)?.matches("main > section") ? name : "review";
+}
+
 export function element(tag, className, ...children) {
   const node = document.createElement(tag);
   if (className) node.className = className;
@@ -47,6 +52,8 @@ export function foreignText(text, className = "") {
   return Object.assign(element("div", `text ${className}`, visible(text)), { dir: "auto" });
 }
 
+export const quoted = (text) => `“${text.length > 60 ? `${text.slice(0, 60).toWellFormed()}…` : text}”`;
+
 export const preview = (text) => foreignText(text.length > 2000 ? `${text.slice(0, 2000)}…` : text || "(empty)", "clamp");
 
 function weighted(node, weight, heaviest) {
@@ -77,7 +84,9 @@ export function weights({ pieces }) {
   return element("div", "", element("h3", "", "What weighed: − ham, + spam"), element("ul", "weights", ...rows));
 }
 
-export function verdictTag({ verdict, unsure }, className = "") {
+export function verdictTag({ verdict, unsure, would_block: shadowed }, className = "") {
+  if (shadowed) return element("span", `tag spam ${className}`, "Would block");
+  if (verdict === "dead") return element("span", `tag ${className}`, "Unreadable");
   const name = unsure ? "unsure" : verdict;
   return element("span", `tag ${name} ${className}`, name[0].toUpperCase() + name.slice(1));
 }
@@ -85,15 +94,21 @@ export function verdictTag({ verdict, unsure }, className = "") {
 export function facts(message, ...more) {
   const sender = message.sender && foreignText(`from ${message.sender}`);
   const account = message.account && `account ${message.account}`;
-  const others = [account, `id ${message.id}`, message.category, ...message.signals].filter(Boolean);
+  const others = [account, `id ${message.id}`, message.category].filter(Boolean);
   return element(
     "div", "facts", element("span", "", clock(message.time)), sender, ...others.map((fact) => foreignText(fact)), ...more,
   );
 }
 
-// Redraws only on change, so that a selection or the keyboard's focus survives polling.
+// Redraws only on change, so that a selection survives polling. The focus goes back to the button of the same name.
 export function draw(node, data, children) {
   const drawn = JSON.stringify(data);
-  if (node.drawn !== drawn) node.replaceChildren(...children());
+  if (node.drawn === drawn) return;
+  const focused = node.contains(document.activeElement) && document.activeElement.name;
+  node.replaceChildren(...children());
   node.drawn = drawn;
+  if (focused) [...node.querySelectorAll("button")].find(({ name }) => name === focused)?.focus({ preventScroll: true });
 }
+
+// A button that has been disabled would drop the focus, so they are only marked, and their clicks stopped here.
+addEventListener("click", (event) => event.target.closest("[aria-disabled=true]") && event.stopPropagation(), true);

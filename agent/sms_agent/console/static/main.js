@@ -1,19 +1,24 @@
 // Navigation, polling, the keyboard, signing in and the theme.
-import { get, token } from "./api.js";
-import { byId, number, plural, showNotice } from "./elements.js";
-import { undo } from "./labels.js";
+import * as alerts from "./alerts.js";
+import { get, signOut, token } from "./api.js";
+import { byId, currentView as current, draw, foreignText, number, plural, showNotice } from "./elements.js";
+import { blocking } from "./explaining.js";
+import * as history from "./history.js";
+import { isBusy, showUndo, start, toast, undo } from "./labels.js";
 import * as live from "./live.js";
+import * as reports from "./reports.js";
 import * as review from "./review.js";
 import * as tryIt from "./try.js";
 
-const views = { review, live, try: tryIt };
-const current = () => (Object.hasOwn(views, location.hash.slice(1)) ? location.hash.slice(1) : "review");
+const views = { review, live, reports, alerts, history, try: tryIt };
+let admitted = false;
 let locked = false;
 
 function showView() {
   for (const name in views) byId(name).hidden = locked || name !== current();
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#${current()}` ? "page" : null;
   byId("sign-in").hidden = !locked;
+  if (admitted) showUndo();
 }
 
 function showConnection(tone, text, problem) {
@@ -21,10 +26,18 @@ function showConnection(tone, text, problem) {
   showNotice(byId("problem"), problem);
 }
 
-function showStatus({ problem, ready, waiting, model }) {
+function showStatus({ problem, ready, agents, waiting, alerts: alerting, model, reviewer, categories, threshold }) {
   if (problem) showConnection("spam", "Broker down", ["Kafka cannot be read. What you see may be old; the console keeps trying.", problem]);
   else if (!ready) showConnection("unsure", "Catching up");
+  else if (agents === 0) showConnection("unsure", "No agent", ["No agent is judging.", "Inbound messages wait in Kafka until one runs."]);
   else showConnection("ham", "Connected");
+  blocking.from = threshold;
+  draw(byId("reviewer"), reviewer, () => (reviewer === "console" ? [] : [foreignText(reviewer)]));
+  byId("sign-out").hidden = !token.get();
+  for (const select of document.querySelectorAll("select.category")) {
+    draw(select, categories, () => [new Option("All categories", ""), ...categories.map((name) => new Option(name))]);
+  }
+  Object.assign(byId("alerting"), { hidden: !alerting, textContent: alerting });
   Object.assign(byId("waiting"), { hidden: !waiting, textContent: number(waiting) });
   byId("model").textContent =
     `Model ${model.identity}, with ${plural(model.labels, "label")}.` + (model.trained ? "" : " It knows too little to block anything.");
@@ -33,11 +46,14 @@ function showStatus({ problem, ready, waiting, model }) {
 async function refresh() {
   try {
     showStatus(await get("status"));
-    locked = false;
+    if (!admitted) start(async (job, answer) => views[job.view].changed(job, answer));
+    [admitted, locked] = [true, false];
+    byId("token").value = "";
     showView();
     await views[current()].refresh();
   } catch (error) {
     locked = error.status === 401;
+    if (locked && admitted) return signOut();
     byId("wrong-token").hidden = !token.get();
     if (locked) showConnection("", "Signed out");
     else showConnection("spam", "Offline", ["What you see may be old; this page keeps trying.", error.message]);
@@ -61,10 +77,17 @@ addEventListener("hashchange", () => {
   refresh();
 });
 
+byId("sign-out").onclick = () => (isBusy() ? toast("A change is still being saved. Sign out once it is done.", "caveat") : signOut());
+
+// By its letter where the layout is Latin, and elsewhere by its place on the keyboard.
+const keyOf = ({ key, code }) => (/^[a-z/]$/i.test(key) ? key : code === "Slash" ? "/" : code.replace(/^Key/, "")).toLowerCase();
+
 addEventListener("keydown", (event) => {
-  const typing = event.target.closest("input, textarea, select, dialog");
+  const typing = event.target.closest("input, textarea, select") || document.querySelector("dialog[open]");
   if (locked || typing || event.repeat || event.ctrlKey || event.metaKey || event.altKey) return;
-  const action = { ...views[current()].keys, u: undo }[event.key.toLowerCase()];
+  const { keys, typeInto } = views[current()];
+  if (typeInto) return /^\S$/u.test(event.key) && typeInto.focus();
+  const action = { ...keys, u: undo }[keyOf(event)];
   if (!action) return;
   event.preventDefault();
   action();
