@@ -87,14 +87,14 @@ def precision_recall(
         values = confusion.measures()
         if values["recall"] is not None and values["precision"] is not None:
             marked[values["recall"], values["precision"]].append(threshold)
-    # Named in a column at the left, since the points crowd into one corner.
+    # Named in the margin, since the points crowd together.
     for row, (point, thresholds) in enumerate(reversed(marked.items())):
         colour = SPAM if in_use in thresholds else MUTED
         name = " to ".join(map(str, sorted({thresholds[0], thresholds[-1]})))
-        line = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "relpos": (1, 0.5)}
-        place = 0.36, 0.82 - 0.083 * row
+        line = {"arrowstyle": "-", "color": colour, "linewidth": 0.5, "relpos": (0, 0.5)}
+        place = 1.06, 0.95 - 0.095 * row
         axes.annotate(
-            name, point, place, textcoords="axes fraction", ha="right", color=colour, arrowprops=line
+            name, point, place, textcoords="axes fraction", va="center", color=colour, arrowprops=line
         )
         axes.plot(*point, "o", color=colour, markersize=5)
     left, bottom = (min(side) for side in zip((0.9, 0.95), *marked, strict=True))
