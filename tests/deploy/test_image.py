@@ -9,7 +9,7 @@ import pytest
 
 from tests.deploy.programs import DEPLOY, ROOT, output_of, program
 
-ONLY_FOR_TRAINING = {"tally", "fill_evidence", "fill_template_sizes"}
+ONLY_TO_UPGRADE_A_FILE = {"_fill_campaign_keys", "_uncount"}
 
 
 def test_the_entry_point_starts_without_compiling(tmp_path):
@@ -25,7 +25,7 @@ def test_the_entry_point_starts_without_compiling(tmp_path):
     sources = "".join(path.read_text() for path in (ROOT / "agent").rglob("*.py"))
     cached = " ".join(path.name for path in prefix.rglob("*.nbi"))
     missing = {name for name in re.findall(r"@entry\ndef (\w+)", sources) if f".{name}_" not in cached}
-    assert missing <= ONLY_FOR_TRAINING
+    assert missing <= ONLY_TO_UPGRADE_A_FILE
 
     running = {"NUMBA_CACHE_DIR": str(tmp_path / "tmp" / "kernel"), "NUMBA_DEBUG_CACHE": "1"}
     said = output_of(program("sh"), prefix / "bin" / "entrypoint", "explain", "See you at six", env=running)

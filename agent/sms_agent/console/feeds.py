@@ -108,7 +108,7 @@ class Feeds:
                 self._stop.wait(_LOOK_AGAIN_SECONDS)
 
     def _follow_alerts(self, client: Client) -> None:
-        topic, alerts = getattr(self.topics, "alerts", f"{self.topics.topic_prefix}.alerts"), OpenAlerts()
+        topic, alerts = self.topics.alerts, OpenAlerts()
         if client.describe([topic]):
             with TopicReader(client, [topic], last=_ALERT_HISTORY) as reader:
                 while not self._stop.is_set():
