@@ -270,7 +270,7 @@ def _file_under_campaign(rows: Array, entries: Array, key: int, number: int) -> 
         elif row.subscriber == new.subscriber and row.label == new.label:
             alike += 1
             last = at if last < 0 or row.identity[1] > rows[row_at(entries, last)].identity[1] else last
-        subscribers += row.in_force and row.subscriber != 0
+        subscribers += row.in_force and row.subscriber != 0 and row.label == new.label
         at = seek(entries, key, at + 1)
     if alike >= (2 if new.subscriber else 4):
         return new.identity[1] < rows[row_at(entries, last)].identity[1] and file_row(

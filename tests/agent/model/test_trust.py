@@ -119,3 +119,10 @@ def test_an_unknown_source_and_an_impossible_number_are_refused(starter):
         starter.learn(SCAM, "spam", source="robot")
     with pytest.raises(LabelError, match="from 1 to 32"):
         starter.subscribers_to_block = 0
+
+
+def test_subscribers_who_like_a_campaign_hide_no_report_of_it(starter):
+    starter.apply([Label(missed(amount=n), "ham", n, 0, n, f"fan{n}", "subscriber") for n in range(200)])
+    for name in NAMES[:3]:
+        report(starter, missed(name), by=name)
+    assert outcome(starter, missed("Elena")) == "spam"
