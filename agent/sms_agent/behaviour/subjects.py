@@ -24,7 +24,8 @@ def key_of(name: str) -> int:
 
 def plain(parties: Sequence[str | None]) -> list[bytes]:
     """Senders or recipients, however the gateway writes them: `+44 77`, `004477` and `4477` agree."""
-    return senders.international(senders.folded(parties), None).replace(b"\0+", b"\0").split(b"\0")[1:-1]
+    bare = senders.without_channels(senders.folded(parties))
+    return senders.international(bare, None).replace(b"\0+", b"\0").split(b"\0")[1:-1]
 
 
 class Subjects:

@@ -109,8 +109,11 @@ class Rules:
     def check_senders(self, given: Sequence[object], evidence: Array) -> None:
         """Each sender is tried as written, and as an international number."""
         table, written, found = self._table, senders.folded(given), np.zeros(len(given), np.int64)
-        for form in dict.fromkeys((written, senders.international(written, self._home))):
-            senders.match(table.rows, table.entries, self._prefix_lengths, senders.as_array(form), found)
+        international = senders.international(senders.without_channels(written), self._home)
+        for form, plus in {written: False, international: True}.items():
+            senders.match(
+                table.rows, table.entries, self._prefix_lengths, senders.as_array(form), plus, found
+            )
         evidence["sender_rule"], evidence["rule_numbers"][:, 0] = table.rows["action"][found], found
 
     def check_links(self, reading: Reading, texts: Sequence[str], evidence: Array) -> None:
@@ -131,9 +134,7 @@ class Rules:
         if not entries:
             return rules
         written = [str(sender).strip() for sender in entries]
-        folded = senders.folded(written).replace(b"\x0000", b"\0+")
-        if kind == senders.WHOLE and b":" not in folded:
-            folded = senders.international(folded, self._home)
+        folded = senders.international(senders.folded(written), self._home if kind == senders.WHOLE else None)
         firsts = np.array([sender[:1] for sender in folded.split(b"\0")[1:-1]])
         kinds = np.where(firsts == b"@", senders.MAIL_DOMAIN, kind)
         senders.fill_keys(senders.as_array(folded), kinds, keys, lengths)
@@ -160,6 +161,7 @@ class Rules:
         """Repeats of a key are merged into its first rule."""
         _, first, group = np.unique(rules["key"], return_index=True, return_inverse=True)
         np.bitwise_or.at(rules["action"], first[group], rules["action"].copy())
+        np.logical_and.at(rules["plus"], first[group], rules["plus"].copy())
         both = rules["action"][first[group]] & (ALLOW | BLOCK) == ALLOW | BLOCK
         for clash in np.flatnonzero(both & (rules["action"] == BLOCK))[:1].tolist():
             where = self._entries[clash][0]

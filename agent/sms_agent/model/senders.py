@@ -26,12 +26,20 @@ def folded(senders: Sequence[object]) -> bytes:
         joined = ""
     if joined.count("\0") != len(senders) - 1 or not joined:
         joined = "\0".join("" if sender is None else str(sender).replace("\0", "") for sender in senders)
-    return f"\0{joined}\0".casefold().encode(errors="replace").translate(None, _SIGNS)
+    lower = f"\0{joined}\0".casefold().replace("\xa0", " ").encode(errors="replace")
+    if b"@" not in lower:
+        return lower.translate(None, _SIGNS)
+    # In a mail address the signs count: my-bank.com is not mybank.com.
+    return b"\0".join(one.translate(None, b" " if b"@" in one else _SIGNS) for one in lower.split(b"\0"))
+
+
+def without_channels(senders: bytes) -> bytes:
+    return _CHANNEL.sub(b"\0", senders) if b":" in senders else senders
 
 
 def international(senders: bytes, home_country: str | None) -> bytes:
-    """Folded senders with each number in its international form, and no channel's name before it."""
-    senders = (_CHANNEL.sub(b"\0", senders) if b":" in senders else senders).replace(b"\x0000", b"\0+")
+    """Folded senders with each number in its international form."""
+    senders = senders.replace(b"\x0000", b"\0+")
     if not home_country:
         return senders
     trunk = _TRUNK_PREFIXES.get(home_country, b"0")
@@ -66,8 +74,13 @@ def rule_for(rules: Array, entries: Array, key: int) -> int:
 
 
 @entry
-def match(rules: Array, entries: Array, prefix_lengths: int, senders: Array, found: Array) -> None:
-    """Put in `found` each folded sender's rule, where that is more exact than the one there."""
+def match(
+    rules: Array, entries: Array, prefix_lengths: int, senders: Array, plus: bool, found: Array
+) -> None:
+    """Put in `found` each folded sender's rule, where that is more exact than the one there.
+
+    Prefixes written with a plus count only given `plus`, since a national number may begin like a country's code.
+    """
     start = 1
     for number in range(len(found)):
         end, letters, domain, length, prefix, local_prefix = start, 1, 0, 0, 0, 0
@@ -84,7 +97,7 @@ def match(rules: Array, entries: Array, prefix_lengths: int, senders: Array, fou
         rule = rule_for(rules, entries, _key(letters, WHOLE))
         if domain and not rule:
             rule = rule_for(rules, entries, _key(domain, MAIL_DOMAIN))
-        rule = rule or (prefix if length >= SHORTEST_INTERNATIONAL else local_prefix)
+        rule = rule or (prefix if plus and length >= SHORTEST_INTERNATIONAL else local_prefix)
         if rules[rule].exactness > rules[found[number]].exactness:
             found[number] = rule
         start = end + 1

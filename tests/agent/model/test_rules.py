@@ -137,3 +137,21 @@ def test_a_bad_file_is_refused_with_the_cause_and_no_number(tmp_path, content, c
     with pytest.raises(RulesError, match=cause) as refusal:
         Rules.load(tmp_path / "rules.toml")
     assert "0100" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("block", "sender", "blocked"),
+    [
+        ({"senders": ["@mybank.com"]}, "A@MyBank.com", True),
+        ({"senders": ["@mybank.com"]}, "a@my-bank.com", False),
+        ({"senders": ["a@mybank.com"]}, "a@my.bank.com", False),
+        ({"senders": ["whatsapp:+12025550100", "202 555 0199"]}, "+12025550199", True),
+        ({"senders": ["+12025550199"]}, "+1\xa0202\xa0555\xa00199", True),
+        ({"sender_prefixes": ["+44"]}, "(443) 555-0100", False),
+        ({"sender_prefixes": ["+44"]}, "447700900123", True),
+        ({"sender_prefixes": ["+44", "44"]}, "44123", True),
+    ],
+)
+def test_a_rule_matches_its_sender_and_no_lookalike(starter, block, sender, blocked):
+    starter.rules = Rules({"home_country": 1, "block": block})
+    assert starter.classify(["hello"] * 2, [sender, "202 555 0111"]).spam.tolist() == [blocked, False]
