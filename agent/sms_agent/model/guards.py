@@ -107,10 +107,14 @@ def everyday_text(text: Record, found: Record, verdict: Record) -> bool:
 
 
 def padded(text: Record, found: Record, verdict: Record) -> bool:
-    """It was judged by its worst passage, since the words around that look like padding."""
+    """One passage of it reads as spam, and the words around that look like padding."""
     worse = found.passage_log_odds > CONVINCING and (
         found.unfamiliar or found.passage_log_odds > found.log_odds
     )
+    # People end long messages with "text me on" and a number, too.
+    may_be_chat = text.risk <= PHONE_ONLY and found.passage_log_odds <= 2 * CONVINCING
+    if worse and may_be_chat and not found.unfamiliar:
+        return review(verdict)
     return worse and rescore(verdict, found.passage_log_odds)
 
 

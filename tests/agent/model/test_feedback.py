@@ -163,6 +163,15 @@ def test_padded_spam_is_caught_and_reporting_it_spares_chat(starter, padded):
     assert not starter.classify([*CHAT, HARMLESS[:90]]).spam.any()
 
 
+def test_long_chat_that_ends_with_a_number_is_reviewed_and_not_blocked(starter):
+    text = (
+        "Thanks so much for yesterday, it was lovely to see you both and the garden looks great. I asked my brother "
+        "about the plumber he used and he said he was really good and not too pricey. "
+        "Text me on +447700900123 to confirm"
+    )
+    assert verdict(starter, text) == ("unsure", "model")
+
+
 def test_thousands_of_spam_reports_and_no_ham_spare_chat(starter):
     spam = [example.text for example in generate(seed=9, copies=2, languages=["en"]) if example.spam]
     starter.apply([Label(text, "spam", 0, 0, offset) for offset, text in enumerate(spam)])

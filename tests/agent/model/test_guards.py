@@ -50,7 +50,7 @@ CASES = {
     "rotated_contact": Case({"imitated": (1, 0), "risk": ODD_LINK}, "inf report"),
     "subscribers_agree": Case({"subscribers": 3}, "inf report"),
     "everyday_text": Case({"own_label": (SPAM, 0), "everyday": True}, "1.0 model"),
-    "padded": Case({"passage_end": 5, "passage_log_odds": 4}, "4.0 model"),
+    "padded": Case({"passage_end": 5, "passage_log_odds": 5}, "5.0 model"),
     "link_in_passing": Case(
         {"link_use": AS_A_NAME, "words_are_notice": True, "words_log_odds": -1}, "-1.0 model"
     ),
