@@ -47,6 +47,7 @@ class Traffic:
         self._held: set[bytes] = set()
         self._by_age: list[tuple[float, bytes]] = []
         self._newest = 0.0
+        self._last_aged = (-1.0, b"")  # nothing older may take its place, even if it would fit
 
     def summaries(self) -> list[bytes]:
         return [summary for _, summary in sorted(self._by_age)]
@@ -86,6 +87,8 @@ class Traffic:
             opened = msgspec.msgpack.decode(summary, type=_Summary)
             if opened.version != 1 or opened.reader != self._reader:
                 return
+            if opened.at >= 0 and (opened.at, summary) <= self._last_aged:
+                return
             self._count(opened, 1)
         except (ValueError, zlib.error) as error:
             raise TrafficError(f"this is not a summary of traffic ({error})") from None
@@ -94,7 +97,7 @@ class Traffic:
         self._newest = max(self._newest, opened.at)
         oldest = min(self._newest, time.time()) - TRAFFIC_DAYS * 86_400  # a clock far ahead wipes nothing
         while self._by_age and (self.texts > TRAFFIC_WINDOW or self._by_age[0][0] < oldest):
-            _, aged = heapq.heappop(self._by_age)
+            _, aged = self._last_aged = heapq.heappop(self._by_age)
             self._held.remove(aged)
             self._count(msgspec.msgpack.decode(aged, type=_Summary), -1)
 

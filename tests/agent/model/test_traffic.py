@@ -67,6 +67,17 @@ def test_any_order_and_repetition_of_summaries_give_the_same_traffic(starter, mo
         )
 
 
+def test_a_small_old_summary_that_comes_late_does_not_fill_the_gap(monkeypatch):
+    monkeypatch.setattr(traffic, "TRAFFIC_WINDOW", 100)
+    summarise = SpamFilter.starter().summarise
+    summaries = [summarise(made_up(count, at), at=1e9 + at) for at, count in enumerate((10, 60, 60))]
+    for order in summaries, summaries[::-1]:
+        model = SpamFilter.starter()
+        for summary in order:
+            model.absorb(summary)
+        assert model.traffic_messages == 60
+
+
 def test_traffic_ages_out_over_a_simulated_year_and_labels_do_not(starter):
     starter.learn(missed(), "spam")
     sizes = []
