@@ -1,5 +1,6 @@
 from functools import partial
 
+from sms_agent.behaviour.watch import Watch
 from sms_agent.bus import connect
 from sms_agent.metrics import Metrics
 from sms_agent.serve import following
@@ -12,7 +13,7 @@ from tests.waiting import wait_for
 
 def test_a_transaction_left_open_on_feedback_does_not_keep_it_from_starting(bootstrap, topics, monkeypatch):
     monkeypatch.setattr(following, "_LONGEST_WAIT_FOR_LABELS", 0.1)
-    served = following.ServedModel(topics, Layout(), Scoring(), Metrics())
+    served = following.ServedModel(topics, Layout(), Scoring(), Watch(), Metrics())
     with connect(Connection(bootstrap)) as client, client.writer(f"{topics.group_id}-stuck") as stuck:
         write(client, topics.feedback, [encode_label("before", "ham")])
         stuck.send(topics.feedback, encode_label("in doubt", "ham"))

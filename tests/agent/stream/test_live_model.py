@@ -251,6 +251,7 @@ def test_no_producers_clock_outranks_a_later_label(partitions, bootstrap, client
         value, stamp = json.dumps({"text": text, "label": label}), time.time() + 60 * minutes_off
         with Producer({"bootstrap.servers": bootstrap}) as producer:
             producer.produce(topics.feedback, value, partition=partition, timestamp=int(1000 * stamp))
+        time.sleep(0.005)  # labels stamped in one millisecond are ordered by partition
 
     topics = dataclasses.replace(topics, feedback_topic=f"{topics.topic_prefix}.existing")
     client.create(topics.feedback, partitions, {})
