@@ -210,7 +210,7 @@ class SpamFilter:
     def forget(
         self, text: str, by: str | None = None, source: Source = "staff", account: str | None = None
     ) -> None:
-        """Take back a text's label, as if it had never been learned."""
+        """Take back a text's label and its counts."""
         self.apply([Label(text, "forget", -1, UNSTAMPED, 0, by, source, account)])
 
     def apply(self, labels: Sequence[Label]) -> None:
