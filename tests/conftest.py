@@ -4,10 +4,18 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from sms_agent import SpamFilter
+
 pytest_plugins = ["tests.brokers", "tests.commands"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compiled():
+    """Or whichever test came first would find a notice of compiling in its output."""
+    SpamFilter.starter().warm_up()
 
 
 @pytest.fixture(scope="session")

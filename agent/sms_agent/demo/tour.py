@@ -41,7 +41,7 @@ def show(
             listener = keep(listen("127.0.0.1", console_port, token))
 
         display.heading(terminal, "1. Starting a Kafka-compatible broker and an agent")
-        with terminal.status("The first start compiles the kernel, which can take a minute"):
+        with terminal.status("The first start compiles the filter, which takes about 15 s"):
             with signals.postponed():
                 broker = keep(EmbeddedBroker())
                 agent = keep(Agent(broker.address, model))

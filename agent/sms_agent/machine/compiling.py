@@ -1,6 +1,5 @@
 """How functions become machine code. Compiled code allocates nothing, and its integers are signed and 64 bits wide."""
 
-import sys
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -12,6 +11,8 @@ import numpy as np
 from numba import config, njit
 from numba.core.caching import FunctionCache
 from numba.extending import register_jitable
+
+from sms_agent.machine.linking import AS_PART, AS_PROGRAM
 
 Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
 Record: TypeAlias = Any  # one row of an array of `records`, passed by reference
@@ -44,12 +45,12 @@ def constants(values: Iterable[int]) -> list[int]:
 
 def kernel(function: Function) -> Function:
     """Compile a function for compiled callers. Python can call it too, and then runs it as written."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return cast(Function, register_jitable(pipeline_class=AS_PART, **_OPTIONS)(function))
 
 
 def inlined(function: Function) -> Function:
     """Like `kernel`, for a small function that is compiled into each of its callers."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return cast(Function, register_jitable(pipeline_class=AS_PART, forceinline=True, **_OPTIONS)(function))
 
 
 def entry(function: Function) -> Function:
@@ -58,7 +59,7 @@ def entry(function: Function) -> Function:
         return np.errstate(over="ignore")(function)  # hashes wrap around on purpose
     # Numba checks only the function's own file for changes, so the name carries all that it may call.
     function.__qualname__ += f"_{_checksum(function.__module__.startswith('sms_agent.text')):08x}"
-    compiled = njit(**_OPTIONS)(function)
+    compiled = njit(pipeline_class=AS_PROGRAM, **_OPTIONS)(function)
     with suppress(RuntimeError):  # nowhere to write: compile at each start
         compiled._cache = _Cache(function)
     return cast(Function, compiled)
@@ -76,16 +77,4 @@ class _Cache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, context: Any) -> Any:
         """Numba would first import its whole compiler, which takes 0.4 s and which this code does not need."""
         with self._guard_against_spurious_io_errors():
-            if cached := self._load_overload(signature, context):
-                return cached
-        _announce_compiling()
-        return None
-
-
-@cache
-def _announce_compiling() -> None:
-    if sys.stderr and sys.stderr.isatty():
-        print(
-            "Compiling the filter for this machine. It happens once, and takes under a minute.",
-            file=sys.stderr,
-        )
+            return self._load_overload(signature, context)

@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import subprocess
@@ -44,6 +45,24 @@ def test_a_second_process_compiles_nothing():
         "print([len(kernel.stats.cache_misses) for kernel in (extract, _decide)])"
     )
     assert python("-c", program) == "[0, 0]\n"
+
+
+def test_a_first_start_says_that_it_is_compiling_and_a_second_does_not(tmp_path):
+    command = [sys.executable, "-m", "sms_agent", "classify", "See you at six"]
+    first, second = (
+        subprocess.run(
+            command, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}, capture_output=True, text=True
+        )
+        for _ in range(2)
+    )
+    assert first.stderr.count("Compiling the filter") == 1
+    assert second.stderr == ""
+    assert json.loads(first.stdout) == json.loads(second.stdout)
+
+
+def test_compiling_leaves_the_collector_on():
+    assert entry(lambda number: 2 * number)(21) == 42
+    assert gc.isenabled()
 
 
 def test_code_still_runs_with_nowhere_to_cache_it(monkeypatch):
