@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal, get_args
 
 if TYPE_CHECKING:
     from sms_agent.model import Rules, SpamFilter, Verdicts
+    from sms_agent.text.columns import Facts
 
 Column = Literal["senders", "accounts", "recipients", "times"]
 COLUMNS: frozenset[Column] = frozenset(get_args(Column))
@@ -15,7 +16,7 @@ SHADOW, WOULD_BLOCK = "shadow", "would_block"
 ENGINE_SIGNALS = {
     UNDECODED: "Its bytes could not be decoded as text, so they may hide anything.",
     MISSING_PARTS: "It was judged before all of its parts had come.",
-    "account_rule": "Its account's own lists or thresholds decided it.",
+    "account_threshold": "Its score lay between its account's own threshold and the usual one.",
     "category_rule": "The rules file blocks its category, or sends it to review.",
     "suspended": "Its account is suspended.",
     "block_list": "One of its links or numbers is in a block list.",
@@ -55,6 +56,8 @@ class Decisions:
     messages: Messages
     verdicts: "Verdicts"
     model: "SpamFilter"  # the one that decided
+    facts: "Facts"  # what it read in the texts
+    kept: dict["Stage", Any] = field(default_factory=dict)  # by a stage's `check`, for its `update`
 
 
 class Stage:
@@ -91,12 +94,12 @@ class Engine:
     def decide(self, messages: Messages) -> Decisions:
         """Changes nothing."""
         model = self._model()
-        verdicts = model.classify(messages.texts, messages.senders, messages.accounts)
+        verdicts, facts = model.examine(messages.texts, messages.senders, messages.accounts)
         for signal, rows in messages.marks.items():
             verdicts = _marked(verdicts, signal, rows) if rows else verdicts
-        decisions = Decisions(messages, verdicts, model)
+        decisions = Decisions(messages, verdicts, model, facts)
         for stage in self._stages:
-            decisions = Decisions(messages, stage.check(decisions), model)
+            decisions = Decisions(messages, stage.check(decisions), model, facts, decisions.kept)
         return decisions
 
     def committed(self, decisions: Decisions) -> None:

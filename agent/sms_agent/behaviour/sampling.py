@@ -13,9 +13,10 @@ import msgspec
 import numpy as np
 
 from sms_agent.behaviour.ruling import has_signal
-from sms_agent.behaviour.subjects import Subjects, key_of, plain
+from sms_agent.behaviour.subjects import key_of, plain, times_of
 from sms_agent.engine import WOULD_BLOCK, Decisions, Messages
-from sms_agent.text.reading import whole_characters
+from sms_agent.text.columns import WITH_KEYS
+from sms_agent.text.reading import Reader, whole_characters
 
 _SAMPLE = 1000  # messages, between two summaries
 _WORTH_SHARING = 3  # of one key, so that one-off texts and senders cost nothing
@@ -64,6 +65,8 @@ class _Row(NamedTuple):
 
 
 class Sampler:
+    _reader: Reader  # the model's, so that a sighting has the keys that a batch's facts have
+
     def __init__(self, seed: int | None = None) -> None:
         self.examples: OrderedDict[int, Example] = OrderedDict()
         self._rows: list[_Row] = []
@@ -74,7 +77,7 @@ class Sampler:
 
     def add(self, decisions: Decisions) -> None:
         """Keeps an even sample, of a size that no load changes."""
-        messages, verdicts = decisions.messages, decisions.verdicts
+        messages, verdicts, self._reader = decisions.messages, decisions.verdicts, decisions.model.base.reader
         while len(self._rows) + len(messages) // self._stride > _SAMPLE:
             self._rows, self._stride = self._rows[self._chance.randrange(3) :: 3], 3 * self._stride
         chosen = slice(self._skip, None, self._stride)
@@ -93,7 +96,7 @@ class Sampler:
         """These rows were over a limit."""
         messages = decisions.messages.sample([int(over[-1])])
         account, sender = (column[0] if column else None for column in (messages.accounts, messages.senders))
-        key, time = key_of(f"limit {limit}"), int(Subjects(messages).times[0])
+        key, time = key_of(f"limit {limit}"), int(times_of(messages)[0])
         sighting = self._ripe.get((key, time // 60_000)) or Sighting(Kind.LIMIT, key, time, 0)
         sighting.sampled, sighting.messages = sighting.sampled + len(over), sighting.messages + len(over)
         self._ripen(sighting, Example(messages.texts[0], account, sender, name=limit))
@@ -102,7 +105,7 @@ class Sampler:
         """The largest of those that have become worth sharing. The others go on growing."""
         rows, weight = self._rows, self._stride
         self._rows, self._stride, self._skip = [], 1, 0
-        for row, time, account, sender, keys in _keyed(rows) if rows else ():
+        for row, time, account, sender, keys in _keyed(rows, self._reader) if rows else ():
             for kind, key, example in keys:
                 ripe = self._ripe.get((key, time // 60_000))
                 sighting = ripe or self._waiting.pop(key, None) or Sighting(kind, key, time, account)
@@ -132,21 +135,22 @@ class Sampler:
             self.examples.popitem(last=False)
 
 
-def _keyed(rows: list[_Row]) -> Iterator[tuple[_Row, int, int, int, list[tuple[Kind, int, Example]]]]:
+def _keyed(
+    rows: list[_Row], reader: Reader
+) -> Iterator[tuple[_Row, int, int, int, list[tuple[Kind, int, Example]]]]:
     """Each row with its time, its account's and sender's keys, and all that it counts toward."""
     texts, accounts, senders, recipients, times, _, _ = map(list, zip(*rows, strict=True))
-    subjects = Subjects(Messages(texts, senders, accounts, recipients, times))
+    read = reader.columns(texts, WITH_KEYS)
     columns = (
-        subjects.times.tolist(),
-        subjects.keys("account").tolist(),
-        subjects.keys("sender").tolist(),
-        plain(senders),
-        plain(recipients),
-        subjects.texts[["template", "everyday", "carries_code", "shared_domain"]].tolist(),
-        subjects.domains[["key", "start", "end"]].tolist(),
+        times_of(Messages(texts, times=times)).tolist(),
+        (key_of(account or "") for account in accounts),
+        plain(senders).split(b"\0")[1:-1],
+        plain(recipients).split(b"\0")[1:-1],
+        read[["template", "everyday", "carries_code", "shared_domain", "domain"]].tolist(),
+        read["domain_place"].tolist(),
     )
-    for row, time, account, sender, number, recipient, read, link in zip(rows, *columns, strict=True):
-        (wording, everyday, carries_code, shared), (domain, start, end) = read, link
+    for row, time, account, number, recipient, found, (start, end) in zip(rows, *columns, strict=True):
+        (wording, everyday, carries_code, shared, domain), sender = found, key_of(number)
         domain, is_code = 0 if shared else domain, row.is_code or carries_code
         facts = row.text, row.account, row.sender, wording, domain
         example = Example(*facts)
@@ -156,7 +160,7 @@ def _keyed(rows: list[_Row]) -> Iterator[tuple[_Row, int, int, int, list[tuple[K
         if number.isdigit() and len(number) >= _ORDINARY_DIGITS and not (everyday or row.is_code):
             keys.append((Kind.WORDING, wording, example))
             if domain:
-                name = whole_characters(row.text).encode()[start:end].decode(errors="ignore")
+                name = whole_characters(reader.as_read(row.text)).encode()[start:end].decode(errors="ignore")
                 keys.append((Kind.DOMAIN, domain, Example(*facts, name)))
         if is_code and recipient.isdigit() and len(recipient) > _PREFIX_DIGITS:
             prefix = recipient[:_PREFIX_DIGITS].decode()

@@ -2,83 +2,82 @@
 
 import time
 from collections.abc import Sequence
-from functools import cache, cached_property
-from operator import itemgetter
+from functools import cached_property
 
 import mmh3
 import numpy as np
 
 from sms_agent.engine import Messages
-from sms_agent.machine import Array
+from sms_agent.machine import Array, entry
 from sms_agent.model import senders
-from sms_agent.model.block_lists import among
-from sms_agent.text import new_reader
-from sms_agent.text.columns import HOST, TEXT, WITH_HOSTS, WITH_KEYS
-from sms_agent.text.hashing import LOW32
-from sms_agent.text.knowledge import SUFFIX
+from sms_agent.text.hashing import chain, hash128, mix
+
+_PADDING = bytes(16)
 
 
-def key_of(name: str) -> int:
-    return mmh3.hash64(name.encode(errors="replace"))[0]
+def key_of(name: str | bytes) -> int:
+    """0 for an empty one."""
+    return mmh3.hash64(name.encode(errors="replace") if isinstance(name, str) else name)[0]
 
 
-def plain(parties: Sequence[str | None]) -> list[bytes]:
-    """Senders or recipients, however the gateway writes them: `+44 77`, `004477` and `4477` agree."""
+def plain(parties: Sequence[str | None]) -> bytes:
+    """Senders or recipients between zero bytes, however they are written: `+44 77`, `004477` and `4477` agree."""
     bare = senders.without_channels(senders.folded(parties))
-    return senders.international(bare, None).replace(b"\0+", b"\0").split(b"\0")[1:-1]
+    return senders.international(bare, None).replace(b"\0+", b"\0")
+
+
+def times_of(messages: Messages) -> Array:
+    """In milliseconds. A record with no time, or one in the future, counts as of now."""
+    now = round(time.time() * 1000)
+    times = np.fromiter(messages.times or [now] * len(messages), np.int64, len(messages))
+    return np.where(times < 0, now, np.minimum(times, now))
 
 
 class Subjects:
-    """A key is 0 where a message has no such thing. Every agent gets the same keys, whatever its model."""
+    """`texts` has a row of `text.columns.TEXT` for each message. A key is 0 where a message has no such thing."""
 
-    def __init__(self, messages: Messages) -> None:
-        self._messages = messages
+    def __init__(self, messages: Messages, texts: Array) -> None:
+        self._messages, self._texts = messages, texts
+        self._keys: dict[str, Array] = {}
 
     @cached_property
     def times(self) -> Array:
-        """In milliseconds. A record with no time, or one in the future, counts as of now."""
-        now = round(time.time() * 1000)
-        times = np.array(self._messages.times or [now] * len(self._messages), np.int64)
-        return np.where(times < 0, now, np.minimum(times, now))
+        return times_of(self._messages)
 
-    @property
-    def texts(self) -> Array:
-        """Of `text.columns.TEXT`."""
-        return self._read[0]
+    def combined(self, seed: int, parts: Sequence[str]) -> Array:
+        """`parts` are as in a limit's `by`."""
+        keys = np.full(len(self._messages), seed)
+        for part in parts:
+            if part not in self._keys:
+                self._keys[part] = self._keys_of(part)
+            _combine(keys, self._keys[part])
+        return keys
 
-    @property
-    def domains(self) -> Array:
-        """Of `text.columns.HOST`: the registered domain of each text's first link."""
-        return self._read[1]
-
-    def keys(self, part: str) -> Array:
-        """`part` is as in a limit's `by`."""
+    def _keys_of(self, part: str) -> Array:
         if part == "campaign":
-            return np.asarray(self.texts["template"] ^ self.texts["contacts"])
+            return self._texts["template"] ^ self._texts["contacts"]
         if part == "domain":
-            return np.asarray(self.domains["key"])
+            return self._texts["domain"].copy()
         role, _, digits = part.partition(":")
         column = getattr(self._messages, f"{role}s") or [None] * len(self._messages)
-        if role == "account":
-            known = {name: key_of(name) if name else 0 for name in set(column)}
-            return np.fromiter(map(known.__getitem__, column), np.int64, len(column))
-        names = map(itemgetter(slice(int(digits))), plain(column)) if digits else plain(column)
-        return np.fromiter(map(itemgetter(0), map(mmh3.hash64, names)), np.int64, len(column))  # b"" gives 0
-
-    @cached_property
-    def _read(self) -> tuple[Array, Array]:
-        texts, domains = np.zeros(len(self._messages), TEXT), np.zeros(len(self._messages), HOST)
-        for reading in new_reader().read(self._messages.texts, WITH_KEYS | WITH_HOSTS):
-            texts[reading.rows] = reading.texts
-            if len(hosts := reading.hosts):
-                hosts = hosts[hosts["is_whole"] | ~among(_public_suffixes(), hosts["key"] & LOW32)]
-                rows, shortest = np.unique(hosts["text"], return_index=True)
-                domains[reading.rows.start + rows] = hosts[shortest]
-        return texts, domains
+        names = senders.joined(column).encode(errors="replace") if role == "account" else plain(column)
+        keys = np.empty(len(column), np.int64)
+        _hash_each(senders.as_array(names + _PADDING), int(digits or len(names)), keys)
+        return keys
 
 
-@cache
-def _public_suffixes() -> Array:
-    """The hashes of `uk`, `co.uk` and their like, in order."""
-    table = new_reader().knowledge.tables["domains"]
-    return np.sort(table[table & SUFFIX != 0] >> 16)
+@entry
+def _hash_each(names: Array, longest: int, keys: Array) -> None:
+    """`key_of` the opening of each name."""
+    start = end = 1
+    for number in range(len(keys)):
+        while names[end]:
+            end += 1
+        keys[number] = hash128(names, start, min(end, start + longest), 0)[0]
+        start = end = end + 1
+
+
+@entry
+def _combine(keys: Array, more: Array) -> None:
+    for number in range(len(keys)):
+        keys[number] = mix(chain(keys[number], more[number])) if keys[number] and more[number] else 0

@@ -12,13 +12,12 @@ import numpy as np
 from sms_agent.behaviour import limits
 from sms_agent.behaviour.counters import COUNT, Counters
 from sms_agent.behaviour.incidents import Alert, Claim, Incidents
-from sms_agent.behaviour.ruling import AccountRules, Listed, Shadow, has_signal
+from sms_agent.behaviour.ruling import BY_MODEL, AccountRules, Listed, Shadow
 from sms_agent.behaviour.sampling import Sampler, Sighting
-from sms_agent.behaviour.subjects import Subjects
 from sms_agent.engine import Column, Decisions, Stage
-from sms_agent.machine import Array
-from sms_agent.model import REASONS, Rules, TrafficError, Verdicts
-from sms_agent.text import new_reader
+from sms_agent.machine import Array, joined
+from sms_agent.model import Rules, TrafficError, Verdicts
+from sms_agent.model.block_lists import among
 
 _EVERY = 1.0
 _LARGEST_RECORD = 400_000
@@ -50,12 +49,11 @@ class Watch(Stage):
     ) -> None:
         self._notices, self._largest, self._clock = notices, min(_LARGEST_RECORD, record_bytes // 2), clock
         self._lock = threading.Lock()
-        new_reader()  # so that no message waits while its tables load
         self._counters, self._sampler, self._incidents = Counters(), Sampler(seed), Incidents()
         self._writer, self._written = secrets.randbits(63), 0
         self._read: dict[int, int] = {}  # each writer's last number
         self._doubted: deque[int] = deque(maxlen=_MOST_UNSENT)
-        self._ahead: tuple[Decisions, Array] | None = None
+        self._ahead: limits.Admission | None = None
         self._unshared: deque[Array] = deque(maxlen=100 * _MOST_UNSENT)
         self._newest, self._newest_at, self._due = 0, clock(), 0.0
 
@@ -67,14 +65,14 @@ class Watch(Stage):
         return limits.columns_for(rules)
 
     def check(self, decisions: Decisions) -> Verdicts:
-        verdicts = decisions.verdicts
+        verdicts, texts = decisions.verdicts, decisions.facts.texts
         if decisions.model.rules.limits:
             with self._lock:
-                verdicts = limits.limited(decisions, self._counters)
-        if bursting := list(self._incidents.bursting):
-            subjects = Subjects(decisions.messages)
-            found = np.isin(subjects.texts["template"], bursting) | np.isin(subjects.domains["key"], bursting)
-            if (found := found & (verdicts.reason_code == REASONS.index("model"))).any():
+                verdicts, decisions.kept[self] = limits.limited(decisions, self._counters)
+        if bursting := self._incidents.bursting:
+            keys = np.sort(np.fromiter(bursting, np.int64))
+            found = among(keys, texts["template"]) | among(keys, texts["domain"])
+            if (found := found & (verdicts.reason_code == BY_MODEL)).any():
                 verdicts = verdicts.overruled(found, "burst", unsure=True)
         return verdicts
 
@@ -82,25 +80,21 @@ class Watch(Stage):
         with self._lock:
             if self._notices:
                 self._sampler.add(decisions)
-            if not decisions.model.rules.limits:
+            if self not in decisions.kept:
                 return
-            if self._ahead and self._ahead[0] is decisions:
-                counts, self._ahead = self._ahead[1], None
-            else:
-                self._unshared.append(counts := limits.counts_of(decisions))
-            self._advance(int(Subjects(decisions.messages).times.max()))
-            self._counters.add(counts, self._newest // 1000)
-            for limit in decisions.model.rules.limits:
-                if len(over := np.flatnonzero(has_signal(decisions.verdicts, limits.signal_of(limit)))):
-                    self._sampler.add_excess(decisions, limit.name, over)
+            admission = decisions.kept[self]
+            if admission is not self._ahead:
+                self._unshared.append(admission.counts)
+            self._advance(admission.newest)
+            self._counters.add(admission.counts, self._newest // 1000)
+            for limit, over in admission.excess.items():
+                self._sampler.add_excess(decisions, limit, over)
 
     def records_ahead(self, decisions: Decisions) -> list[bytes]:
         """A batch's counts, to be committed with it. If that fails, pass them to `doubt`."""
-        if not decisions.model.rules.limits:
-            return []
         with self._lock:
-            self._ahead = decisions, limits.counts_of(decisions)
-            return self._counted(self._ahead[1])
+            self._ahead = decisions.kept.get(self)
+            return self._counted(self._ahead.counts) if self._ahead else []
 
     def doubt(self, records: list[bytes]) -> None:
         """Their batch was not counted here. If they turn up all the same, it was committed, and they count."""
@@ -110,7 +104,7 @@ class Watch(Stage):
     def records(self) -> list[bytes]:
         """What the others have yet to hear: any counts at once, and sightings and claims once a second."""
         with self._lock:
-            records = self._counted(np.concatenate(self._unshared)) if self._unshared else []
+            records = self._counted(joined(self._unshared, COUNT)) if self._unshared else []
             self._unshared.clear()
             if self._clock() < self._due:
                 return records

@@ -3,7 +3,18 @@
 With `NUMBA_DISABLE_JIT=1` nothing is compiled, and the same source runs as written, under a debugger if you like.
 """
 
-from sms_agent.machine.compiling import Array, Record, aligned, constants, entry, inlined, kernel, records
+from sms_agent.machine.compiling import (
+    Array,
+    Record,
+    aligned,
+    aligned_zeros,
+    constants,
+    entry,
+    inlined,
+    joined,
+    kernel,
+    records,
+)
 from sms_agent.machine.instructions import (
     ROW_WIDTH,
     add,
@@ -29,12 +40,14 @@ __all__ = [
     "Record",
     "add",
     "aligned",
+    "aligned_zeros",
     "at_index",
     "bit_count",
     "bytes_between",
     "constants",
     "entry",
     "inlined",
+    "joined",
     "kernel",
     "largest",
     "load8",

@@ -1,5 +1,6 @@
 """How functions become machine code. Compiled code allocates nothing, and its integers are signed and 64 bits wide."""
 
+import math
 import zlib
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -30,12 +31,26 @@ def records(fields: Sequence[Any]) -> np.dtype[Any]:
     return np.dtype((np.record, np.dtype(list(fields), align=True)))
 
 
+def aligned_zeros(shape: tuple[int, ...], kind: np.dtype[Any]) -> Array:
+    """They begin on a line of the processor's cache, so that no short row lies across two."""
+    size = math.prod(shape) * kind.itemsize
+    spare = np.zeros(size + 64, np.uint8)
+    return spare[-spare.ctypes.data % 64 :][:size].view(kind).reshape(shape)
+
+
 def aligned(array: Array) -> Array:
-    """A copy that begins on a line of the processor's cache, so that no short row lies across two."""
-    spare = np.empty(array.nbytes + 64, np.uint8)
-    copy = spare[-spare.ctypes.data % 64 :][: array.nbytes].view(array.dtype).reshape(array.shape)
+    copy = aligned_zeros(array.shape, array.dtype)
     copy[...] = array
     return copy
+
+
+def joined(parts: Sequence[Array], kind: np.dtype[Any]) -> Array:
+    """Arrays of records, end to end. NumPy would copy their columns one by one, which is far slower."""
+    return (
+        parts[0]
+        if len(parts) == 1
+        else np.frombuffer(bytearray().join(p.view("u1").data for p in parts), kind)
+    )
 
 
 def constants(values: Iterable[int]) -> list[int]:

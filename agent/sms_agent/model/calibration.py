@@ -8,8 +8,10 @@ text's risk.
 from dataclasses import dataclass
 from math import isfinite, sqrt
 
+import numpy as np
+
 from sms_agent.errors import SmsFilterError
-from sms_agent.machine import inlined
+from sms_agent.machine import Array, inlined
 from sms_agent.text.columns import RISKS
 from sms_agent.text.features import FAMILIES
 
@@ -33,6 +35,9 @@ class Thresholds:
             raise ThresholdError(
                 f"thresholds must be above 0 and at most 1, not spam {self.spam} and unsure {self.unsure}"
             )
+
+    def as_row(self) -> Array:
+        return np.array([[self.spam, self.unsure]], float)
 
 
 @dataclass(frozen=True)

@@ -3,27 +3,28 @@
 import os
 import re
 import tomllib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import mmh3
 import msgspec
 import numpy as np
 
 from sms_agent.errors import SmsFilterError
-from sms_agent.machine import Array, entry, records
+from sms_agent.machine import Array, entry, joined, records
 from sms_agent.model import senders
-from sms_agent.model.block_lists import BlockLists
-from sms_agent.model.evidence import ALLOW, BLOCK, NO_RULE
+from sms_agent.model.accounts import Accounts
+from sms_agent.model.block_lists import BlockLists, ascii_host, dns_keys
+from sms_agent.model.evidence import ALLOW, BLOCK
 from sms_agent.model.policy import MOST_LIMITS, Account, Categories, Limit, Section
 from sms_agent.model.senders import rule_for
 from sms_agent.model.table import Table
 from sms_agent.text.columns import Reading
 from sms_agent.text.hashing import LOW32
 from sms_agent.text.knowledge import domain_key
-from sms_agent.text.reading import whole_characters
 
-_SHARED = 4  # beside ALLOW and BLOCK
+_DECIDES, _SHARED = ALLOW | BLOCK, 4  # a rule's actions
 _RULE = records([("key", "i8"), ("exactness", "u1"), ("action", "u1"), ("plus", "?")])
 _HOST = re.compile(r"[\w-]{1,63}(\.[\w-]{1,63}){0,7}", re.ASCII)
 
@@ -59,25 +60,27 @@ class Rules:
         self._home = _country_code(parsed.home_country)
         self._prefix_lengths = 0  # a bit for each length that some prefix has
         self._entries: list[tuple[str, object]] = [("", "")]  # each rule's list and entry; rule 0 is none
+        self.limits, self.accounts = parsed.limit, Accounts(parsed.account, parsed.categories)
+        # An account's rules share the table, with its scope in their keys.
+        owners: dict[str, _File | Account] = {"": parsed}
+        owners |= {f"account.{name}.": account for name, account in parsed.account.items()}
+        self._scopes = np.array([mmh3.hash64(owner)[0] for owner in owners])
         parts = [np.zeros(1, _RULE)]
-        for name, side, action in (("allow", parsed.allow, ALLOW), ("block", parsed.block, BLOCK)):
-            parts.append(self._sender_rules(f"{name}.senders", side.senders, senders.WHOLE, action))
-            parts.append(
-                self._sender_rules(f"{name}.sender_prefixes", side.sender_prefixes, senders.PREFIX, action)
-            )
-            parts.append(self._domain_rules(f"{name}.domains", side.domains, action))
+        for (prefix, owner), scope in zip(owners.items(), self._scopes, strict=True):
+            for name, side, action in (("allow", owner.allow, ALLOW), ("block", owner.block, BLOCK)):
+                for rules in self._rules_of(prefix + name, side, action):
+                    rules["key"] ^= scope
+                    parts.append(rules)
         parts.append(self._domain_rules("shared_domains", parsed.shared_domains, _SHARED))
-        self._table = self._filed(np.concatenate(parts).astype(_RULE))
-        sides = (parsed.allow, parsed.block)
+        self._table = self._filed(joined(parts, _RULE))
+        sides = [side for owner in owners.values() for side in (owner.allow, owner.block)]
         self.needs_senders = any(side.senders or side.sender_prefixes for side in sides)
         self.needs_hosts = any(side.domains for side in sides) or bool(parsed.shared_domains)
 
-        self.limits, self.categories, self.accounts = parsed.limit, parsed.categories, parsed.account
         if not len(self.limits) == len({limit.name for limit in self.limits}) <= MOST_LIMITS:
             raise RulesError(f"there can be {MOST_LIMITS} limits, each with a name of its own")
-        self.of_account = {name: _of_account(name, parsed) for name in parsed.account}
         try:
-            self.lists = BlockLists([folder / name for name in parsed.block_lists], ascii_host)
+            self.lists = BlockLists([folder / name for name in parsed.block_lists])
         except OSError as error:
             raise RulesError(f"cannot read the block list {error.filename}: {error.strerror}") from None
 
@@ -97,42 +100,60 @@ class Rules:
 
     def check_categories(self, known: Sequence[str]) -> None:
         """A misspelt category would match nothing, and nobody would know."""
-        sections = [self.categories, *(account.categories for account in self.accounts.values())]
-        named = {name for section in sections for name in section.block + section.review}
-        named |= {limit.category for limit in self.limits if limit.category}
+        named = {*self.accounts.categories, *(limit.category for limit in self.limits if limit.category)}
         if unknown := sorted(named - set(known)):
             raise RulesError(f"the rules name the category {unknown[0]!r}; the model has {', '.join(known)}")
 
     def name(self, number: int) -> str:
         return "rule:{}:{}".format(*self._entries[number])
 
-    def check_senders(self, given: Sequence[object], evidence: Array) -> None:
-        """Each sender is tried as written, and as an international number."""
-        table, written, found = self._table, senders.folded(given), np.zeros(len(given), np.int64)
+    def check_senders(self, given: Sequence[object], accounts: Array | None, evidence: Array) -> None:
+        """Each sender is tried as written, and as an international number. `accounts` are their numbers."""
+        table, written = self._table, senders.folded(given)
         international = senders.international(senders.without_channels(written), self._home)
-        for form, plus in {written: False, international: True}.items():
-            senders.match(
-                table.rows, table.entries, self._prefix_lengths, senders.as_array(form), plus, found
-            )
-        evidence["sender_rule"], evidence["rule_numbers"][:, 0] = table.rows["action"][found], found
 
-    def check_links(self, reading: Reading, texts: Sequence[str], evidence: Array) -> None:
-        """`texts` are those of the reading."""
-        hosts = reading.hosts
-        keys, named = hosts["key"].copy(), ~hosts["respelt"]
-        encoded = -1, b""
-        for row in np.flatnonzero(hosts["respelt"]).tolist():  # rare: bücher.de, or a forgery
-            text, start, end = hosts[["text", "start", "end"]][row].item()
-            encoded = encoded if encoded[0] == text else (text, whole_characters(texts[text]).encode())
-            key = domain_key(ascii_host(encoded[1][start:end].decode(errors="ignore")))
-            if rule_for(self._table.rows, self._table.entries, key):
-                keys[row], named[row] = key, True
-        _check_links(self._table.rows, self._table.entries, hosts, keys, named, evidence)
+        def find(scopes: Array, found: Array) -> None:
+            for form, plus in {written: False, international: True}.items():
+                names = senders.as_array(form)
+                senders.match(table.rows, table.entries, self._prefix_lengths, names, plus, scopes, found)
+
+        evidence["sender_rule"], evidence["rule_numbers"][:, 0] = self._prevailing(find, accounts, len(given))
+
+    def check_links(
+        self, reading: Reading, text_at: Callable[[int], str], accounts: Array | None, evidence: Array
+    ) -> None:
+        """`text_at` gives a text of the reading, by its row there."""
+        table, hosts = self._table, reading.hosts
+        as_in_dns = dns_keys(hosts, text_at)
+
+        def find(scopes: Array, found: Array) -> None:
+            _check_links(table.rows, table.entries, hosts, as_in_dns, scopes, found, evidence)
+
+        evidence["link_rule"], evidence["rule_numbers"][:, 1] = self._prevailing(
+            find, accounts, len(evidence)
+        )
+
+    def _prevailing(
+        self, find: Callable[[Array, Array], None], accounts: Array | None, count: int
+    ) -> tuple[Array, Array]:
+        """Each text's action and rule. Between everyone's rule and its account's, one that blocks wins."""
+        actions, (found, own, everyone) = self._table.rows["action"], np.zeros((3, count), np.int64)
+        find(everyone, found)
+        if accounts is not None:
+            find(self._scopes[accounts], own)
+            found = np.where(actions[own] & _DECIDES > actions[found] & _DECIDES, own, found)
+        return actions[found] & _DECIDES, found
+
+    def _rules_of(self, where: str, side: Section, action: int) -> Iterator[Array]:
+        if side.senders:
+            yield self._sender_rules(f"{where}.senders", side.senders, senders.WHOLE, action)
+        if side.sender_prefixes:
+            yield self._sender_rules(f"{where}.sender_prefixes", side.sender_prefixes, senders.PREFIX, action)
+        if side.domains:
+            yield self._domain_rules(f"{where}.domains", side.domains, action)
 
     def _sender_rules(self, where: str, entries: Sequence[str | int], kind: int, action: int) -> Array:
         rules, (keys, lengths) = np.zeros(len(entries), _RULE), np.zeros((2, len(entries)), np.int64)
-        if not entries:
-            return rules
         written = [str(sender).strip() for sender in entries]
         folded = senders.international(senders.folded(written), self._home if kind == senders.WHOLE else None)
         firsts = np.array([sender[:1] for sender in folded.split(b"\0")[1:-1]])
@@ -162,7 +183,7 @@ class Rules:
         _, first, group = np.unique(rules["key"], return_index=True, return_inverse=True)
         np.bitwise_or.at(rules["action"], first[group], rules["action"].copy())
         np.logical_and.at(rules["plus"], first[group], rules["plus"].copy())
-        both = rules["action"][first[group]] & (ALLOW | BLOCK) == ALLOW | BLOCK
+        both = rules["action"][first[group]] & _DECIDES == _DECIDES
         for clash in np.flatnonzero(both & (rules["action"] == BLOCK))[:1].tolist():
             where = self._entries[clash][0]
             number = sum(other == where for other, _ in self._entries[: clash + 1])
@@ -173,28 +194,11 @@ class Rules:
         return table
 
 
-def _of_account(name: str, file: _File) -> Rules:
-    account = file.account[name]
-    sections = {"allow": msgspec.to_builtins(account.allow), "block": msgspec.to_builtins(account.block)}
-    try:
-        return Rules(sections | {"home_country": file.home_country, "shared_domains": file.shared_domains})
-    except RulesError as error:
-        raise RulesError(f"under account {name}, {error}") from None
-
-
 def _country_code(given: str | int | None) -> str | None:
     code = None if given is None else str(given).strip().lstrip("+0")
     if code is not None and not re.fullmatch(r"[1-9][0-9]{0,2}", code):
         raise RulesError("home_country is a calling code, such as 44")
     return code
-
-
-def ascii_host(host: str) -> str:
-    """As the DNS has it; empty if it is no host name."""
-    try:
-        return host.lower() if host.isascii() else host.encode("idna").decode().lower()
-    except UnicodeError:
-        return ""
 
 
 def _host_of(where: str, number: int, domain: str) -> str:
@@ -213,20 +217,22 @@ def _host_of(where: str, number: int, domain: str) -> str:
 
 @entry
 def _check_links(
-    rules: Array, entries: Array, hosts: Array, keys: Array, named: Array, evidence: Array
+    rules: Array, entries: Array, hosts: Array, as_in_dns: Array, scopes: Array, found: Array, evidence: Array
 ) -> None:
     """One blocked link blocks. Allowing takes every link, or a scam could add a trusted one.
 
-    A host that only looks like a rule's domain, and so is not `named` by it, can be blocked but not allowed.
+    A host that only looks like a rule's domain can be blocked but not allowed.
     """
-    rule = action = 0
+    rule = 0
     for number in range(len(hosts)):
-        host, found = hosts[number], evidence[hosts[number].text]
-        longer = rule_for(rules, entries, keys[number])
-        found.shared_host |= rules[longer].action & _SHARED != 0
-        if rules[longer].action & (ALLOW | BLOCK if named[number] else BLOCK * host.forged):
-            rule, action = longer, rules[longer].action & (ALLOW | BLOCK)
+        host, text = hosts[number], hosts[number].text
+        longer, may = rule_for(rules, entries, as_in_dns[number] ^ scopes[text]), _DECIDES
+        if host.respelt and not longer:
+            longer, may = rule_for(rules, entries, host.key ^ scopes[text]), BLOCK * host.forged
+        evidence[text].shared_host |= rules[longer].action & _SHARED != 0
+        if rules[longer].action & may:
+            rule = longer
         if host.is_whole:
-            if host.link == 0 or (found.link_rule != BLOCK and action != ALLOW):
-                found.link_rule, found.rule_numbers[1] = action, rule
-            rule, action = 0, NO_RULE
+            if host.link == 0 or not (rules[found[text]].action & BLOCK or rules[rule].action & ALLOW):
+                found[text] = rule
+            rule = 0

@@ -18,15 +18,20 @@ _CHANNEL = re.compile(rb"\0[a-z]+:(?=\+?\d)")
 _TRUNK_PREFIXES = {"1": b"", "7": b"8", "39": b""}  # elsewhere a national number may begin with 0
 
 
-def folded(senders: Sequence[object]) -> bytes:
-    """Without case or signs, each after a zero byte. A batch is treated as one string, which is far quicker."""
+def joined(names: Sequence[object]) -> str:
+    """Each between zeros. A batch is treated as one string, which is far quicker."""
     try:
-        joined = "\0".join(senders)  # type: ignore[arg-type]
+        together = "\0".join(names)  # type: ignore[arg-type]
     except TypeError:
-        joined = ""
-    if joined.count("\0") != len(senders) - 1 or not joined:
-        joined = "\0".join("" if sender is None else str(sender).replace("\0", "") for sender in senders)
-    lower = f"\0{joined}\0".casefold().replace("\xa0", " ").encode(errors="replace")
+        together = ""
+    if together.count("\0") != len(names) - 1 or not together:
+        together = "\0".join("" if name is None else str(name).replace("\0", "") for name in names)
+    return f"\0{together}\0"
+
+
+def folded(senders: Sequence[object]) -> bytes:
+    """Joined, and without case or signs."""
+    lower = joined(senders).casefold().replace("\xa0", " ").encode(errors="replace")
     if b"@" not in lower:
         return lower.translate(None, _SIGNS)
     # In a mail address the signs count: my-bank.com is not mybank.com.
@@ -75,7 +80,7 @@ def rule_for(rules: Array, entries: Array, key: int) -> int:
 
 @entry
 def match(
-    rules: Array, entries: Array, prefix_lengths: int, senders: Array, plus: bool, found: Array
+    rules: Array, entries: Array, prefix_lengths: int, senders: Array, plus: bool, scopes: Array, found: Array
 ) -> None:
     """Put in `found` each folded sender's rule, where that is more exact than the one there.
 
@@ -83,6 +88,7 @@ def match(
     """
     start = 1
     for number in range(len(found)):
+        scope = scopes[number]
         end, letters, domain, length, prefix, local_prefix = start, 1, 0, 0, 0, 0
         while senders[at_index(end)]:
             letter, end = senders[at_index(end)], end + 1
@@ -92,11 +98,11 @@ def match(
             if domain or letter == ord("@"):
                 domain = chain(1 if letter == ord("@") else domain, letter)
             if length <= LONGEST and prefix_lengths >> length & 1:
-                rule = rule_for(rules, entries, _key(letters, PREFIX))
+                rule = rule_for(rules, entries, _key(letters, PREFIX) ^ scope)
                 prefix, local_prefix = rule or prefix, rule if rule and not rules[rule].plus else local_prefix
-        rule = rule_for(rules, entries, _key(letters, WHOLE))
+        rule = rule_for(rules, entries, _key(letters, WHOLE) ^ scope)
         if domain and not rule:
-            rule = rule_for(rules, entries, _key(domain, MAIL_DOMAIN))
+            rule = rule_for(rules, entries, _key(domain, MAIL_DOMAIN) ^ scope)
         rule = rule or (prefix if plus and length >= SHORTEST_INTERNATIONAL else local_prefix)
         if rules[rule].exactness > rules[found[number]].exactness:
             found[number] = rule

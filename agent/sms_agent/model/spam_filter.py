@@ -13,7 +13,7 @@ import mmh3
 import numpy as np
 from numpy.typing import NDArray
 
-from sms_agent.machine import Array
+from sms_agent.machine import Array, joined
 from sms_agent.model import site, storage
 from sms_agent.model.base import Base
 from sms_agent.model.calibration import Calibration, Thresholds
@@ -36,7 +36,7 @@ from sms_agent.model.scoring import score
 from sms_agent.model.traffic import TRAFFIC_WINDOW, Traffic
 from sms_agent.model.verdicts import Tally, Verdicts
 from sms_agent.text import new_reader
-from sms_agent.text.columns import RISKS, WITH_HOSTS, WITH_KEYS, Reading
+from sms_agent.text.columns import HOST, RISKS, TEXT, WITH_HOSTS, WITH_KEYS, WITH_TEMPLATE, Facts, Reading
 from sms_agent.text.reading import as_list
 from sms_agent.text.settings import DEFAULT_SETTINGS, FeatureSettings
 
@@ -132,12 +132,23 @@ class SpamFilter:
         senders: Iterable[str | None] | None = None,
         accounts: Iterable[str | None] | None = None,
     ) -> Verdicts:
-        """Senders matter to rules, and accounts to the labels that have one."""
+        """Senders matter to rules, and accounts to the rules and labels that name one."""
         texts, rules = as_list(texts), self.rules
         tally = Tally(len(texts))
         for _ in self._judge(texts, rules, senders, accounts, tally):
             pass
         return tally.verdicts(self.base, rules.name)
+
+    def examine(self, texts: list[str], senders: Any, accounts: Any) -> tuple[Verdicts, Facts]:
+        """`classify`, and what it read in the texts, for the engine's stages."""
+        tally, rules, rows, hosts = Tally(len(texts)), self.rules, [], []
+        wanted = WITH_TEMPLATE | WITH_HOSTS * bool(rules.lists.files)
+        for reading, _, _ in self._judge(texts, rules, senders, accounts, tally, wanted):
+            if len(reading.hosts):
+                hosts.append(moved := reading.hosts.view("u1").copy().view(HOST))
+                moved["text"] += reading.rows.start
+            rows.append(reading.texts)
+        return tally.verdicts(self.base, rules.name), Facts(joined(rows, TEXT), joined(hosts, HOST))
 
     def _judge(
         self, texts: list[str], rules: Rules, senders: Any, accounts: Any, tally: Tally, wanted: int = 0
@@ -147,29 +158,32 @@ class SpamFilter:
         base, labels, inherited, traffic = self.base, self._labels, self._inherited, self._traffic
         labelled = labels.table.row_count > 0 or inherited is not None
         senders = _column(senders, "senders", len(texts)) if rules.needs_senders else None
-        accounts = _column(accounts, "accounts", len(texts)) if labelled and self.needs_accounts else None
-        policy = (
-            float(self.thresholds.spam),
-            float(self.thresholds.unsure),
-            min(self.messages),
-            self.subscribers_to_block,
+        accounts = (
+            _column(accounts, "accounts", len(texts))
+            if accounts is not None and self.needs_accounts
+            else None
         )
+        numbers = rules.accounts.numbers(accounts) if accounts and rules.accounts else None
+        keys = (
+            np.fromiter(map(name_key, accounts), np.int64)
+            if accounts and labels.totals["of_accounts"][0]
+            else None
+        )
+        thresholds = self.thresholds.as_row()
+        if numbers is not None and rules.accounts.have_thresholds:
+            thresholds = rules.accounts.thresholds(numbers, thresholds)
+        policy = thresholds, min(self.messages), self.subscribers_to_block
 
         wanted |= WITH_KEYS * labelled | WITH_HOSTS * rules.needs_hosts
         for reading in base.reader.read(texts, wanted, base.row_of_slot):
             rows, evidence, shares = reading.rows, np.zeros(len(reading.texts), EVIDENCE), None
             if senders:
-                rules.check_senders(senders[rows], evidence)
-            if len(reading.hosts):
-                rules.check_links(reading, list(map(base.reader.as_read, texts[rows])), evidence)
+                rules.check_senders(senders[rows], _some(numbers, rows), evidence)
+            if len(reading.hosts) and rules.needs_hosts:
+                rules.check_links(reading, base.reader.text_at(texts[rows]), _some(numbers, rows), evidence)
             tally.unseen += score(base, reading, evidence)
             if labelled:
-                recall(
-                    labels,
-                    reading,
-                    accounts and np.fromiter(map(name_key, accounts[rows]), np.int64),
-                    evidence,
-                )
+                recall(labels, reading, _some(keys, rows), evidence)
             if inherited:
                 inherited.recall(texts[rows], evidence)
             if labelled or traffic.texts:
@@ -320,7 +334,7 @@ class SpamFilter:
 
     @property
     def needs_accounts(self) -> bool:
-        return bool(self._labels.totals["of_accounts"][0])
+        return bool(self.rules.accounts or self._labels.totals["of_accounts"][0])
 
     @property
     def messages(self) -> tuple[int, int]:
@@ -357,6 +371,10 @@ class SpamFilter:
         """Filters that agree on this can share counts of labels and of traffic."""
         settings = replace(self.settings, hash_bits=min(self.settings.hash_bits, Labels.MOST_BITS))
         return f"{mmh3.hash(repr(astuple(settings)), signed=False):08x}"
+
+
+def _some(column: Array | None, rows: slice) -> Array | None:
+    return None if column is None else column[rows]
 
 
 def _column(values: Iterable[Any] | None, name: str, count: int) -> list[Any] | None:

@@ -16,6 +16,7 @@ from sms_agent.model.verbs import MODEL, REASONS, VERDICT
 
 SIGNALS = GUARDS.meanings
 _SIGNAL_BITS = 40  # above them stands the number of a rule
+_COLUMNS = "probability", "spam", "unsure", "reason_code", "category_code", "signal_bits"
 _apply_guards = GUARDS.apply
 _VERDICT = np.zeros(1, VERDICT)  # scratch: compiled code holds the interpreter's lock
 
@@ -66,8 +67,7 @@ class Verdicts:
         ]
 
     def take(self, rows: Array) -> "Verdicts":
-        names = "probability", "spam", "unsure", "reason_code", "category_code", "signal_bits"
-        return replace(self, **{name: getattr(self, name)[rows] for name in names})
+        return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def overruled(
         self,
@@ -81,7 +81,7 @@ class Verdicts:
         names = tuple(dict.fromkeys((*self.signal_names, signal)))
         if len(names) > _SIGNAL_BITS:
             raise ValueError(f"a batch can have {_SIGNAL_BITS} different signals")
-        changed = replace(self.take(np.arange(len(self))), signal_names=names)
+        changed = replace(self, signal_names=names, **{name: getattr(self, name).copy() for name in _COLUMNS})
         changed.signal_bits[rows] |= 1 << names.index(signal)
         code = None if reason is None else REASONS.index(reason)
         for column, value in (changed.spam, spam), (changed.unsure, unsure), (changed.reason_code, code):
@@ -104,10 +104,8 @@ class Tally:
         self.flags = np.empty((4, count), np.uint8)  # spam, unsure, reason, and the category's column
         self.features = self.unseen = 0
 
-    def decide(
-        self, texts: Array, evidence: Array, first: int, policy: tuple[float, float, int, int]
-    ) -> None:
-        """`policy` is the two thresholds, then the evidence that is the same for every text."""
+    def decide(self, texts: Array, evidence: Array, first: int, policy: tuple[Array, int, int]) -> None:
+        """`policy` is a row of two thresholds, for all texts or for each; then the evidence that all share."""
         _decide(texts, evidence, _VERDICT, *policy, first, self.probability, self.flags, self.signals)
 
     def verdicts(self, base: Base, name_of_rule: Callable[[int], str]) -> Verdicts:
@@ -128,8 +126,7 @@ def _decide(
     texts: Array,
     evidence: Array,
     verdicts: Array,
-    block_from: float,
-    unsure_from: float,
+    thresholds: Array,
     fewest_messages: int,
     subscribers_to_block: int,
     first: int,
@@ -146,8 +143,9 @@ def _decide(
         _apply_guards(texts[number], found, verdict)
 
         probability = 1 / (1 + exp(min(-verdict.log_odds, 700))) if verdict.log_odds > -np.inf else 0.0
-        spam = probability >= block_from and not verdict.spared
-        doubted = probability >= unsure_from and not verdict.calmed
+        own = min(out, len(thresholds) - 1)
+        spam = probability >= thresholds[own, 0] and not verdict.spared
+        doubted = probability >= thresholds[own, 1] and not verdict.calmed
         probabilities[out], flags[0, out], flags[1, out] = (
             probability,
             spam,

@@ -21,8 +21,8 @@ NO_CONTACT, KNOWN_LINK, PHONE_ONLY, NAMED_LINK, PLAIN_LINK, SHORT_LINK, ODD_LINK
 NO_LINK, AS_A_NAME, AS_A_SIGNATURE, TO_OPEN = constants(range(4))
 
 # What a reader can be asked for beyond the features, at some cost in time.
-WITH_KEYS, WITH_HOSTS = 1, 2
-AS_FORMAT_1 = 4  # miss the links that format 1 missed, and give the keys under which it stored labels
+WITH_TEMPLATE, WITH_KEYS, WITH_HOSTS = 1, 2, 4
+AS_FORMAT_1 = 8  # miss the links that format 1 missed, and give the keys under which it stored labels
 
 SKETCH_CELLS, BANDS = 4, 6
 
@@ -39,14 +39,17 @@ TEXT = records(
         ("hostile_link", "?"),  # a link wears a brand's name or a disguise
         ("link_use", "u1"),  # the most inviting of its links' uses
         ("encoded", "?"),  # it is hexadecimal or the like, not words
+        ("domain", "i8"),  # a key of its first link's registered domain; 0 without one
+        ("domain_place", "i4", 2),  # where that starts and ends in the text's UTF-8
+        # Only WITH_TEMPLATE or WITH_KEYS:
+        ("words", "i8"),
+        ("template", "i8"),  # a key of its ordinary words, which names and numbers leave alone
+        ("has_ordinary_words", "?"),  # else the lexicon lacks its language, and `template` covers every word
         # Only WITH_KEYS:
         ("carries_code", "?"),  # it looks like a one-time code
         ("everyday", "?"),  # anyone might write it, like "ok" or "I'll call you later"
-        ("words", "i8"),
         ("identity", "i8", 2),  # of the text, less white space at its ends
-        ("template", "i8"),  # a key of its ordinary words, which names and numbers leave alone
         ("phrase", "i8"),  # a hash of its words in order, if it has few and no contact or code; else 0
-        ("has_ordinary_words", "?"),  # else the lexicon lacks its language, and `template` covers every word
         ("sketch", "i8", SKETCH_CELLS),  # a bit for each word, to count the words in which two texts differ
         ("bands", "i8", BANDS),  # texts that differ in a few words nearly always share one of these
     ]
@@ -77,6 +80,13 @@ class Reading(NamedTuple):
 
     def text_of_each_feature(self) -> Array:
         return np.repeat(np.arange(len(self.texts)), self.texts["last"] - self.texts["first"])
+
+
+class Facts(NamedTuple):
+    """All the readings of a batch, without their features."""
+
+    texts: Array  # of TEXT
+    hosts: Array  # of HOST
 
 
 class Token(NamedTuple):

@@ -4,10 +4,10 @@ import numpy as np
 
 from sms_agent.machine import Array, Record, at_index, entry, inlined, kernel, prefetch, wide
 from sms_agent.text import features, masks, workspace
-from sms_agent.text.columns import KNOWN_LINK, NAMED_LINK, WITH_HOSTS, WITH_KEYS
+from sms_agent.text.columns import KNOWN_LINK, NAMED_LINK, WITH_HOSTS, WITH_KEYS, WITH_TEMPLATE
 from sms_agent.text.features import WHOLE_TEXT
 from sms_agent.text.hashing import hash_number
-from sms_agent.text.keys import add_keys
+from sms_agent.text.keys import add_keys, add_template
 from sms_agent.text.knowledge import BRAND, CODE_WORD
 from sms_agent.text.link_risk import AS_WRITTEN, FORGED, describe_link, host_key, host_spelling
 from sms_agent.text.links import label_start
@@ -111,6 +111,13 @@ def _read_text(work: Record, text: Record, source: Array, size: int) -> None:
     text.tokens, text.risk, text.contacts = work.token_count, work.risk, work.contacts
     text.has_phone, text.shared_host, text.hostile_link = work.has_phone, work.shared_host, work.hostile_link
     text.shared_domain, text.link_use, text.encoded = work.shared_domain, work.link_use, _is_encoded(work)
+    text.domain = 0
+    if work.link_count:
+        name, end = work.links[0].name, work.links[0].host_end
+        text.domain = host_key(work, name, end)
+        text.domain_place[0], text.domain_place[1] = original_place(work, name), original_place(work, end)
+    if work.wanted & (WITH_TEMPLATE | WITH_KEYS):
+        add_template(work, text, words)
     if work.wanted & WITH_KEYS:
         candidate = work.code_shape or (shouted and work.risk <= KNOWN_LINK)  # "Your code is KWPRQX"
         text.carries_code = bool(candidate and (_is_bare_code(work) or _joined_roles(work) & CODE_WORD))

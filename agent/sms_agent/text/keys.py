@@ -29,36 +29,47 @@ _ORDERS = np.array([mmh3.hash(bytes([n]), signed=False) | 1 for n in range(3 * B
 
 
 @kernel
-def add_keys(work: Record, text: Record, source: Array) -> None:
-    _add_identity(work, text, source)
-    words = ordinary = 0
+def add_template(work: Record, text: Record, words: int) -> None:
+    ordinary = 0
     for token in range(work.token_count):
-        words, ordinary = words + is_word(work, token), ordinary + is_ordinary(work, token)
+        work.in_template[token] = is_ordinary(work, token)
+        ordinary += work.in_template[token]
     text.words, text.has_ordinary_words = words, ordinary >= max(_FEWEST_WORDS, words // 2)
-    _add_bands(work, text, _add_wording(work, text))
+    if not text.has_ordinary_words:
+        for token in range(work.token_count):
+            work.in_template[token] = is_word(work, token)
+    for token in range(min(work.token_count, _GREETING_TOKENS)):
+        if work.in_template[token] and _is_greeted(work, token):
+            work.in_template[token] = 0
+    template = 1
+    for token in range(work.token_count):
+        hashed = wide(work.hashes[token])
+        template = add(template, (hashed + 1) * (hashed | 1 << 32) * wide(work.in_template[token]))
+    text.template = mix(template)
+
+
+@kernel
+def add_keys(work: Record, text: Record, source: Array) -> None:
+    """After `add_template`."""
+    _add_identity(work, text, source)
+    _add_bands(work, text, _add_sketch(work, text))
     text.phrase = 0
     text.everyday = not (text.contacts or text.carries_code) and _is_everyday(work, text)
 
 
 @inlined
-def _add_wording(work: Record, text: Record) -> int:
-    """Set the sketch and the template, and fill `work.wording` with the template's words. Returns how many."""
-    template, count, any_word = 1, 0, not text.has_ordinary_words
+def _add_sketch(work: Record, text: Record) -> int:
+    """Also fill `work.wording` with the template's words. Returns how many."""
+    count = 0
     text.sketch[:] = 0
     for token in range(work.token_count):
-        word = hashed = wide(work.hashes[token])
+        word = wide(work.hashes[token])
         if work.altered and not work.lengths[token] and token > 1:
-            word = wide(
-                work.pairs[token] ^ work.hashes[token - 2]
-            )  # a glyph says little without two before it
+            # A glyph says little without two before it.
+            word = wide(work.pairs[token] ^ work.hashes[token - 2])
         text.sketch[at_index(word >> 6 & SKETCH_CELLS - 1)] |= wide(is_word(work, token)) << (word & 63)
-        counts = is_ordinary(work, token) | (any_word & is_word(work, token))
-        if token < _GREETING_TOKENS and _is_greeted(work, token):
-            counts = False
-        template = add(template, (hashed + 1) * (hashed | 1 << 32) * counts)
         work.wording[at_index(count)] = word
-        count += counts
-    text.template = mix(template)
+        count += wide(work.in_template[token])
     return count
 
 

@@ -2,14 +2,14 @@
 
 import threading
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 from weakref import WeakValueDictionary
 
 import msgspec
 import numpy as np
 
-from sms_agent.machine import Array
+from sms_agent.machine import Array, joined
 from sms_agent.text.columns import HOST, TEXT, Reading, Token
 from sms_agent.text.extraction import NOT_TEXT, extract
 from sms_agent.text.features import FAMILIES
@@ -82,13 +82,16 @@ class Reader:
 
     def columns(self, texts: list[str], wanted: int = 0) -> Array:
         """A row of `columns.TEXT` for each text, without the features."""
-        parts = [reading.texts for reading in self.read(texts or [""], wanted)]
-        return (np.concatenate(parts) if parts[1:] else parts[0])[: len(texts)]
+        return joined([reading.texts for reading in self.read(texts, wanted)], TEXT)
 
     def as_read(self, text: str) -> str:
         """The text after stemming and the like, if the settings ask for any."""
         fits = isinstance(text, str) and len(text) <= MAX_TEXT_LENGTH
         return self.rewrite(text) if self.rewrite and fits else text
+
+    def text_at(self, texts: list[str]) -> Callable[[int], str]:
+        """For a caller that needs only a few of them as read."""
+        return lambda row: self.as_read(texts[row])
 
     def tokens(self, text: str) -> list[Token]:
         """With their places in `as_read(text)`."""

@@ -45,7 +45,8 @@ _TOKEN_COLUMNS = {
     "first_letters": "u4",  # the hash of a word's opening
     "partners": "u4",  # the hash of the token before, looking past punctuation
     "pairs": "u4",
-    "wording": "u4",  # the words that `keys.py` goes by
+    "in_template": "u4",  # 1 for the words that `keys.py` goes by
+    "wording": "u4",  # those words' hashes, with no gaps
 }
 # Places in `https://www.name.co.uk/path`: start, host (www), name, suffix (co), host_end (/), end.
 _LINK = records(

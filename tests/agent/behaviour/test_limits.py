@@ -46,6 +46,18 @@ def test_campaigns_and_domains_are_counted_and_a_blocked_text_keeps_its_reason()
     assert verdicts.reason.tolist() == ["model", "limit", "model", "model"]
 
 
+def test_a_link_to_an_address_is_counted_by_all_of_the_address():
+    links = [f"{CHAT} http://{host}/x" for host in ("192.0.2.7", "198.51.100.7", "192.0.2.7")]
+    verdicts = Fleet(1, limit(by=["domain"], max=1)).decide(links)
+    assert ["limit:n" in signals for signals in verdicts.signals] == [False, False, True]
+
+
+def test_a_batch_is_counted_in_the_order_of_its_times():
+    times = [START + 1000 * second for second in (3, 2, 1, 14)]
+    verdicts = Fleet(1, limit(max=2)).decide([CHAT] * 4, accounts="a", times=times)
+    assert verdicts.spam.tolist() == [True, False, False, False]
+
+
 @settings(max_examples=40)
 @given(st.lists(st.tuples(st.integers(0, 40), st.sampled_from("ab")), max_size=120), st.integers(1, 120))
 def test_batches_of_any_size_decide_as_one_message_at_a_time_would(sent, size):
@@ -80,11 +92,15 @@ def test_a_commit_in_doubt_counts_only_if_it_went_through(committed):
 
 def test_a_full_table_keeps_the_large_counts_and_never_counts_too_many():
     counters, counts = Counters(sets=16), np.zeros(1000, COUNT)
-    counts["key"], counts["count"], counts["expires"] = np.arange(1, 1001), 1, 10
+    counts["key"], counts["count"], counts["expires"] = np.arange(1, 1001) * 1001, 1, 10
     counts["count"][0] = 50
     counters.add(counts, now=5)
-    assert counters.get(counts["key"])[0] == 50
-    assert (counters.get(counts["key"]) <= counts["count"]).all()
+
+    def over(most):
+        return counters.admit(counts["key"].copy(), np.zeros(1000, int), np.arange(1000), 10, most)[0]
+
+    assert over(50).tolist() == [True] + [False] * 999
+    assert not over(51).any()
 
 
 @pytest.mark.parametrize("wrong", [{"per": "5"}, {"per": "8d"}, {"by": ["country"]}, {"by": []}, {"max": -1}])

@@ -45,6 +45,18 @@ def test_an_account_has_its_own_lists_and_thresholds_but_cannot_allow_what_is_bl
     assert Fleet(rules=rules).decide(texts, accounts=accounts, senders=senders).spam.tolist() == blocked
 
 
+def test_an_accounts_rule_is_named_and_binds_no_other_account():
+    accounts = {f"a{n}": {"block": {"domains": [f"site{n}.com"]}} for n in range(1000)}
+    accounts["a0"] |= {"allow": {"domains": ["win-prizes.example.top"]}, "unsure_threshold": 1e-30}
+    fleet = Fleet(rules={"allow": {"domains": ["site7.com"]}, "account": accounts})
+    link, prize = f"{CHAT} https://site7.com/x", SCAM.partition(" or call")[0]
+    cases = [(link, "a7"), (link, "a8"), (prize, "a0"), (prize, "a1"), (CHAT, "a0")] * 200
+    verdicts = fleet.decide([text for text, _ in cases], accounts=[account for _, account in cases])
+    assert verdicts.spam.tolist() == [True, False, False, True, False] * 200
+    assert verdicts.signals[-5][-1] == "rule:account.a7.block.domains:site7.com"
+    assert (verdicts.unsure[-1], verdicts.signals[-1]) == (True, ("account_threshold",))
+
+
 def test_a_category_is_reviewed_for_all_and_blocked_on_one_route():
     rules = {"categories": {"review": ["code"]}, "account": {"a": {"categories": {"block": ["code"]}}}}
     verdicts = Fleet(rules=rules).decide([CODE, CODE, CHAT], accounts=["a", "b", "a"])
@@ -70,6 +82,6 @@ def test_block_lists_hold_domains_paths_and_numbers_and_skip_bad_lines(tmp_path)
     listed = ["https://www.bad.example.com/x", "é bit.ly/Ab3.", "https://bit.ly/Ab3?u=1", "call 07700 900123"]
     listed.append("https://bücher.de")
     others = ["https://bucher.de", "https://example.com", "bit.ly/Ab34", "bit.ly", "call 07700 900124"]
-    verdicts = Fleet(rules=rules).decide([f"{CHAT} {end}" for end in listed + others])
-    assert ["block_list" in signals for signals in verdicts.signals] == [True] * 5 + [False] * 5
+    verdicts = Fleet(rules=rules).decide([f"{CHAT} {end}" for end in listed + others] * 100)
+    assert ["block_list" in signals for signals in verdicts.signals] == ([True] * 5 + [False] * 5) * 100
     assert verdicts.spam[:5].all()
