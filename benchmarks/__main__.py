@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 argparse.ArgumentParser(description=__doc__).parse_args()
-for name in ("scoring", "commands", "pipeline", "latency", "serve"):
+for name in ("scoring", "commands", "pipeline", "latency", "serve", "demo"):
     print(f"\n== {name}", flush=True)
     if status := subprocess.call([sys.executable, "-m", f"benchmarks.{name}"]):
         sys.exit(status)

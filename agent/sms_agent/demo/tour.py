@@ -17,6 +17,7 @@ from sms_agent.demo.correction import correct_a_mistake
 from sms_agent.demo.flood import catch_a_flood
 from sms_agent.demo.gateway import Gateway, Inbound, paced, send
 from sms_agent.demo.messages import TEMPLATES, traffic
+from sms_agent.demo.relay import relayed
 from sms_agent.demo.suggestions import program, staying
 from sms_agent.files import FileError, MessageReader
 from sms_agent.logs import printable
@@ -43,13 +44,11 @@ def show(
         display.heading(terminal, "1. Starting a Kafka-compatible broker and an agent")
         with terminal.status("The first start compiles the filter, which takes about 15 s"):
             with signals.postponed():
-                broker = keep(EmbeddedBroker())
-                agent = keep(Agent(broker.address, model))
+                bootstrap = keep(relayed(keep(EmbeddedBroker()).port))
+                agent = keep(Agent(bootstrap, model))
             agent.await_ready()
-        terminal.print(
-            f"The broker is at {broker.address}, and metrics at http://127.0.0.1:{agent.port}/metrics"
-        )
-        client = keep(connect(Connection(broker.address)))
+        terminal.print(f"The broker is at {bootstrap}, and metrics at http://127.0.0.1:{agent.port}/metrics")
+        client = keep(connect(Connection(bootstrap)))
         reader = keep(TopicReader(client, [_TOPICS.ham, _TOPICS.spam, _TOPICS.dead_letter]))
         gateway = Gateway(keep(client.writer()), reader, _TOPICS, agent.check)
 
@@ -70,7 +69,7 @@ def show(
             terminal.print(f"\nTo review and correct verdicts in a browser: {staying()}", soft_wrap=True)
         else:
             trickle = None if file else paced(traffic(), rate or _RATE_WHILE_STAYING)
-            _stay(terminal, listener, token, Connection(broker.address), model, gateway, agent, trickle)
+            _stay(terminal, listener, token, Connection(bootstrap), model, gateway, agent, trickle)
 
 
 def only_send(bootstrap: str, file: Path | None, rate: float | None, endless: bool) -> None:
