@@ -1,8 +1,9 @@
 """Joins the parts of long messages, in whatever order they come."""
 
 from collections import OrderedDict
-from dataclasses import dataclass, field
 from typing import NamedTuple
+
+import msgspec
 
 MOST_PARTS = 255
 REMEMBERED_SECONDS = 60.0
@@ -28,8 +29,7 @@ class Piece(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, eq=False)
-class Whole:
+class Whole(msgspec.Struct, frozen=True, eq=False, gc=False):
     """A long message, or as much of it as came."""
 
     text: str
@@ -37,20 +37,17 @@ class Whole:
     pieces: Pieces
 
 
-@dataclass(eq=False)
-class Gathering:
+class Gathering(msgspec.Struct, eq=False, gc=False):
     """The parts that have come under one reference. It is closed once it has a `whole`."""
 
-    name: tuple[object, ...]
+    name: tuple[str | None, str | None, str | None, str, int]
     of: int
     opened: float
     earlier: Whole | None  # the last message under this reference
-    fresh: Pieces = field(default_factory=dict)
-    repeats: Pieces = field(default_factory=dict)  # the same as the earlier message's
+    fresh: Pieces = {}
+    repeats: Pieces = {}  # the same as the earlier message's
     whole: Whole | None = None
-    marks: dict[object, int] = field(
-        default_factory=dict
-    )  # the caller's own, such as where it found the parts
+    marks: dict[object, int] = {}  # the caller's own, such as where it found the parts
 
     def whole_of(self, piece: Piece) -> Whole:
         """A repeat that a new part has displaced belongs to the earlier message."""
@@ -64,7 +61,7 @@ class Joiner:
 
     def __init__(self) -> None:
         self._open: OrderedDict[object, Gathering] = OrderedDict()
-        self._closed: OrderedDict[object, tuple[float, Whole]] = OrderedDict()
+        self._closed: OrderedDict[object, tuple[float, Whole, int]] = OrderedDict()
         self._characters = 0
 
     def __len__(self) -> int:
@@ -80,7 +77,7 @@ class Joiner:
             self._close(gathering, now)  # the reference has come round again
             gathering = None
         if gathering is None:
-            closed, earlier = self._closed.get(name, (now, None))
+            closed, earlier, _ = self._closed.get(name, (now, None, 0))
             earlier = earlier if now - closed < REMEMBERED_SECONDS else None
             gathering = self._open[name] = Gathering(name, of, now, earlier)
         is_repeat = gathering.earlier and gathering.earlier.pieces.get(number) == piece.text
@@ -99,26 +96,17 @@ class Joiner:
             self._close(gathering, now)
 
     def _close(self, gathering: Gathering, now: float) -> None:
-        earlier = gathering.earlier.pieces if gathering.earlier else {}
-        continues = earlier.keys().isdisjoint(gathering.fresh)
-        pieces = (earlier if continues else gathering.repeats) | gathering.fresh
+        pieces, name = gathering.fresh, gathering.name
+        if gathering.earlier:
+            continues = gathering.earlier.pieces.keys().isdisjoint(pieces)
+            pieces = (gathering.earlier.pieces if continues else gathering.repeats) | pieces
         # A space for a gap, or the words on its two sides would run together.
-        text = "".join(
-            " " * (place > 0 and number - 1 not in pieces) + pieces[number]
-            for place, number in enumerate(sorted(pieces))
-        )
+        text = "".join([pieces.get(n, " " * (n - 1 in pieces)) for n in range(min(pieces), max(pieces) + 1)])
         gathering.whole = Whole(text, len(pieces) == gathering.of, pieces)
-        del self._open[gathering.name]
-        self._forget(gathering.name)
-        self._closed[gathering.name] = now, gathering.whole
-        self._characters += _size(gathering.name, gathering.whole)
+        del self._open[name]
+
+        size = sum(map(len, filter(None, name[:4]))) + len(text) + 20 * (1 + len(pieces))
+        self._characters += size - self._closed.pop(name, (0, 0, 0))[2]
+        self._closed[name] = now, gathering.whole, size
         while len(self._closed) > _REMEMBERED_MESSAGES or self._characters > _REMEMBERED_CHARACTERS:
-            self._forget(next(iter(self._closed)))
-
-    def _forget(self, name: object) -> None:
-        if closed := self._closed.pop(name, None):
-            self._characters -= _size(name, closed[1])
-
-
-def _size(name: object, whole: Whole) -> int:
-    return len(repr(name)) + len(whole.text) + 20 * len(whole.pieces)
+            self._characters -= self._closed.popitem(last=False)[1][2]

@@ -138,11 +138,11 @@ class Judge:
         inbound = read(batch)
         wholes: dict[int, Whole] = {}
         if inbound.pieces or not self.room.is_empty:
-            polled = batch
-            batch, wholes, outcome.positions, outcome.bookmarks, outcome.miskeyed = self.room.exchange(
-                batch, inbound.pieces
-            )
-            inbound = inbound if batch is polled else read(batch)
+            released = self.room.exchange(batch, inbound.pieces)
+            batch, passing, wholes, outcome.positions, outcome.bookmarks, outcome.miskeyed = released
+            if passing is not None:
+                inbound = inbound.only(passing)
+                inbound.extend(read(batch.take(range(len(passing), len(batch)))))
         unbundle, values = self._format.codec.unbundle, batch.values()
         if bundles := {row: items for row in inbound.unreadable if (items := unbundle(values[row] or b""))}:
             rows = [(row, value) for row in range(len(batch)) for value in bundles.get(row, [values[row]])]

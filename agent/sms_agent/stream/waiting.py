@@ -25,15 +25,23 @@ from sms_agent.stream.dead_letters import record_size
 MOST_BYTES = 32 << 20
 
 
+class _Joined(NamedTuple):
+    piece: Piece
+    gathering: Gathering
+    needed_from: int  # the offset of its message's first part in this partition
+
+
 class _Held(NamedTuple):
     record: Record
-    piece: Piece | None
-    gathering: Gathering | None
-    needed_from: int  # the offset of its message's first part in this partition
+    part: _Joined | None
 
     @property
     def is_ready(self) -> bool:
-        return self.gathering is None or self.gathering.whole is not None
+        return self.part is None or self.part.gathering.whole is not None
+
+    @property
+    def needed_from(self) -> int:
+        return self.part.needed_from if self.part else self.record.offset
 
     @property
     def size(self) -> int:
@@ -57,6 +65,7 @@ class Released(NamedTuple):
     """The records to decide now, and what to commit with their decisions."""
 
     batch: Batch
+    passing: list[int] | None  # the rows of the poll with which the batch begins; None if it is the poll
     wholes: dict[int, Whole]  # by row
     positions: Offsets
     bookmarks: dict[Partition, Bookmark]
@@ -91,7 +100,8 @@ class WaitingRoom:
     def exchange(self, batch: Batch, pieces: Mapping[int, Piece]) -> Released:
         """Take in a poll's records. If the commit of what comes out fails, the partitions must be acquired again."""
         now = self._clock()
-        passing, miskeyed = self._admit(batch, pieces, now)
+        joined, miskeyed = self._gather(batch, pieces, now)
+        passing = self._admit(batch, joined)
         for partition, lane in self._lanes.items():
             lane.read = batch.positions.get(partition, lane.read)
             if lane.resuming and lane.read >= lane.resuming.read:
@@ -115,53 +125,49 @@ class WaitingRoom:
                 marks[partition] = lane.bookmark
             else:
                 del self._lanes[partition]
-        wholes = {
-            row: held.gathering.whole_of(held.piece)
-            for row, held in enumerate(ready, len(passing))
-            if held.gathering and held.piece
-        }
-        # A record passes only if none of its key waits, so it is older than any that is ready.
-        out = ColumnBatch.of([held.record for held in ready], passing) if ready else passing
-        return Released(out, wholes, positions, marks, miskeyed)
+        kept = passing if passing is not None or not ready else list(range(len(batch)))
+        return Released(*_put_together(batch, kept, joined, ready), positions, marks, miskeyed)
 
-    def _admit(self, batch: Batch, pieces: Mapping[int, Piece], now: float) -> tuple[Batch, int]:
-        """Queue the records that cannot pass, and return the others."""
-        passes, miskeyed = np.ones(len(batch), bool), 0
-        for row in self._doubtful(batch, pieces):
-            record, piece = batch[row], pieces.get(row)
+    def _gather(
+        self, batch: Batch, pieces: Mapping[int, Piece], now: float
+    ) -> tuple[dict[int, _Joined], int]:
+        """Give each part to its message. Also returns how many lack the key that its other parts have."""
+        parts, joined, miskeyed = batch.take(rows := sorted(pieces)), {}, 0
+        places = zip(parts.topics(), parts.partitions(), parts.keys(), strict=True)
+        for row, place, offset in zip(rows, places, parts.offsets(), strict=True):
+            gathering = self._joiner.add(piece := pieces[row], now)
+            joined[row] = _Joined(piece, gathering, min(offset, gathering.marks.setdefault(place, offset)))
+            miskeyed += place[2] is None or len(gathering.marks) > 1
+        return joined, miskeyed
+
+    def _admit(self, batch: Batch, joined: Mapping[int, _Joined]) -> list[int] | None:
+        """Queue the records that cannot pass. Returns the rows of the others, or None if that is all."""
+        passes = np.ones(len(batch), bool)
+        for row in self._doubtful(batch, joined):
+            record, part = batch[row], joined.get(row)
             partition = Partition(record.topic, record.partition)
-            lane = self._lanes.setdefault(partition, _Lane()) if piece else self._lanes.get(partition)
+            lane = self._lanes.setdefault(partition, _Lane()) if part else self._lanes.get(partition)
             if lane is None:
                 continue
-            gathering, needed_from = None, record.offset
-            if piece:
-                gathering = self._joiner.add(piece, now)
-                needed_from = min(
-                    needed_from, gathering.marks.setdefault((partition, record.key), needed_from)
-                )
-                miskeyed += record.key is None or len(gathering.marks) > 1
             key = record.offset if record.key is None else record.key
             earlier = lane.resuming if lane.resuming and record.offset < lane.resuming.read else None
             # While a lane resumes it commits nothing, so nothing in it may be decided either.
-            waits = record.offset in earlier.waiting if earlier else bool(piece or lane.resuming)
+            waits = record.offset in earlier.waiting if earlier else bool(part or lane.resuming)
             if waits or key in lane.queues:
-                held = _Held(record, piece, gathering, needed_from)
-                lane.queues.setdefault(key, deque()).append(held)
+                lane.queues.setdefault(key, deque()).append(held := _Held(record, part))
                 self._sizes[partition] += held.size
             elif not earlier:
                 continue
             passes[row] = False
-        return batch if passes.all() else batch.take(np.flatnonzero(passes).tolist()), miskeyed
+        return None if passes.all() else np.flatnonzero(passes).tolist()
 
-    def _doubtful(self, batch: Batch, pieces: Mapping[int, Piece]) -> Collection[int]:
+    def _doubtful(self, batch: Batch, joined: Mapping[int, _Joined]) -> Collection[int]:
         """The rows that may have to wait, found with no Python code for each of the others."""
         if any(lane.resuming for lane in self._lanes.values()):
             return range(len(batch))
-        keys = batch.keys()
-        blocked = {keys[row] for row in pieces}.union(*(lane.queues for lane in self._lanes.values())) - {
-            None
-        }
-        return sorted({*pieces, *compress(range(len(keys)), map(blocked.__contains__, keys))})
+        keys, unfinished = batch.keys(), [row for row, part in joined.items() if not part.gathering.whole]
+        blocked = {keys[row] for row in unfinished}.union(*(lane.queues for lane in self._lanes.values()))
+        return sorted({*unfinished, *compress(range(len(keys)), map((blocked - {None}).__contains__, keys))})
 
     def _take_ready(self, lanes: Mapping[Partition, _Lane]) -> tuple[list[_Held], set[Partition]]:
         ready: list[_Held] = []
@@ -182,3 +188,19 @@ class WaitingRoom:
     def _is_overfull(self, lanes: list[_Lane]) -> bool:
         marks = (str(lane.bookmark) for lane in lanes)
         return self._sizes.total() > MOST_BYTES or any(len(mark) > bookmarks.LONGEST for mark in marks)
+
+
+def _put_together(
+    polled: Batch, passing: list[int] | None, joined: Mapping[int, _Joined], ready: list[_Held]
+) -> tuple[Batch, list[int] | None, dict[int, Whole]]:
+    """A record passes only if none of its key waits, so it is older than any that is ready."""
+    batch = polled
+    if passing is not None:
+        batch, places = (
+            polled.take(passing),
+            zip(joined, np.searchsorted(passing, list(joined)).tolist(), strict=True),
+        )
+        joined = {at: joined[row] for row, at in places if at < len(passing) and passing[at] == row}
+        joined |= {row: held.part for row, held in enumerate(ready, len(passing)) if held.part}
+    wholes = {row: gathering.whole_of(piece) for row, (piece, gathering, _) in joined.items()}
+    return ColumnBatch.of([held.record for held in ready], batch) if ready else batch, passing, wholes

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass, field
-from itertools import compress, filterfalse
+from itertools import compress, filterfalse, repeat
 from operator import attrgetter
 from typing import Any
 
@@ -12,20 +12,28 @@ from numpy.typing import NDArray
 
 from sms_agent.bus import Headers
 from sms_agent.engine import MISSING_PARTS, UNDECODED, Messages
-from sms_agent.parts import Piece, Whole
+from sms_agent.parts import Part, Piece, Whole
 from sms_agent.text import MAX_TEXT_LENGTH
 from sms_agent.wire.decisions import with_whole_text
-from sms_agent.wire.formats import Format, as_name
+from sms_agent.wire.formats import Format, as_name, joinable
 from sms_agent.wire.parsing import MAX_NESTING, Unreadable, is_utf8
 
 _FEW = 8  # records, for which the short cut costs more to set up than it saves
 _ABSENT = msgspec.Raw()
 _NO_ID = (_ABSENT, msgspec.Raw(b"null"), msgspec.Raw(b'""'))
 _NAMES = {"senders": "sender", "accounts": "account", "recipients": "recipient"}  # a column's role
+
+
+class _Part(msgspec.Struct, gc=False):
+    ref: str | int
+    number: int
+    of: int
+
+
 _LEAVES: dict[str, tuple[Any, Any]] = {
     "id": (msgspec.Raw, _ABSENT),
     "text": (str, msgspec.NODEFAULT),
-    "part": (None, None),  # so that a record which has one does not fit, and is read by itself
+    "part": (_Part | None, None),
     **dict.fromkeys(_NAMES.values(), (str | int | None, None)),
 }
 
@@ -54,15 +62,30 @@ class Inbound:
             self.longest = max(self.longest, len(self.documents[row]))
 
     def only(self, rows: list[int]) -> "Inbound":
-        """Of rows that have a message."""
+        """`rows` are in order."""
         documents, ids, texts = (_take(column, rows) for column in (self.documents, self.ids, self.texts))
         names = {name: _take(column, rows) for name, column in self.names.items()}
         kept = Inbound(documents, ids, texts, names, self.longest)
-        if self.undecoded or self.wholes:
-            places = dict(zip(rows, range(len(rows)), strict=True))
-            kept.undecoded = {places[row] for row in self.undecoded if row in places}
-            kept.wholes = {places[row]: whole for row, whole in self.wholes.items() if row in places}
+        if noted := [*self.undecoded, *self.unreadable, *self.null, *self.wholes]:
+            places = zip(noted, np.searchsorted(rows, noted).tolist(), strict=True)
+            kept._note(self, {row: at for row, at in places if at < len(rows) and rows[at] == row})
         return kept
+
+    def extend(self, more: "Inbound") -> None:
+        self._note(more, dict(enumerate(range(len(self.texts), len(self.texts) + len(more.texts)))))
+        self.documents += more.documents
+        self.ids += more.ids
+        self.texts += more.texts
+        for name, column in self.names.items():
+            column += more.names[name]
+        self.longest = max(self.longest, more.longest)
+
+    def _note(self, other: "Inbound", places: Mapping[int, int]) -> None:
+        """Take over what is known of some of the other's rows, which have these places here."""
+        self.undecoded |= {places[row] for row in other.undecoded if row in places}
+        self.unreadable |= {places[row]: why for row, why in other.unreadable.items() if row in places}
+        self.null += [places[row] for row in other.null if row in places]
+        self.wholes |= {places[row]: whole for row, whole in other.wholes.items() if row in places}
 
     def messages(self, times: list[int] | None) -> tuple[Messages, NDArray[np.intp] | None]:
         """Each message once, and if any came in parts, the message of each row."""
@@ -101,7 +124,7 @@ class BatchDecoder:
         unusual: Iterable[int]
         columns = tuple(column for column in _NAMES if column in needs)
         if len(values) > _FEW and (decoder := self._decoder(columns)):
-            inbound, unusual = self._read_directly(decoder, values, columns)
+            inbound, unusual = self._read_directly(decoder, self._documents(values, headers), columns)
         else:
             count = len(values)
             names: dict[str, list[str | None]] = {column: [None] * count for column in columns}
@@ -115,14 +138,26 @@ class BatchDecoder:
             paths = {
                 role: self._paths[role] for role in ("id", "text", "part", *map(_NAMES.__getitem__, columns))
             }
-            is_direct = self._format.codec.is_json and _are_separate(paths.values())
+            is_direct = self._format.codec.is_literal and _are_separate(paths.values())
             self._decoders[columns] = msgspec.json.Decoder(_shape(paths)) if is_direct else None
         return self._decoders[columns]
 
+    def _documents(self, values: Sequence[Any], headers: Sequence[Headers | None] | None) -> list[bytes]:
+        """Empty for a record that has none."""
+        codec = self._format.codec
+        if codec.is_json:
+            return list(values) if all(values) else [value or b"" for value in values]
+        documents = []
+        for value, its_headers in zip(values, headers or repeat(None), strict=False):
+            try:
+                documents.append(codec.document(value, its_headers or ()) if value else b"")
+            except Unreadable:
+                documents.append(b"")
+        return documents
+
     def _read_directly(
-        self, decoder: "msgspec.json.Decoder[Any]", values: Sequence[bytes | None], columns: tuple[str, ...]
+        self, decoder: "msgspec.json.Decoder[Any]", documents: list[bytes], columns: tuple[str, ...]
     ) -> tuple[Inbound, list[int]]:
-        documents: list[Any] = list(values) if all(values) else [value or b"" for value in values]
         parsed, failed = _parse_each(decoder, documents)
         ids, texts = self._column(parsed, "id"), self._column(parsed, "text")
         if _NO_ID[1] in ids or _NO_ID[2] in ids:
@@ -130,7 +165,25 @@ class BatchDecoder:
         names = {column: _as_names(self._column(parsed, _NAMES[column])) for column in columns}
         lengths = _lengths(documents)
         inbound = Inbound(documents, ids, texts, names, int(lengths.max(initial=0)))
-        return inbound, sorted({*failed, *_suspects(documents, lengths, texts)})
+        unusual = {*failed, *_suspects(documents, lengths, texts)}
+        if any(parts := self._column(parsed, "part")):
+            rows = [row for row in compress(range(len(parts)), parts) if row not in unusual]
+            unusual.update(self._read_pieces(inbound, rows))
+        return inbound, sorted(unusual)
+
+    def _read_pieces(self, inbound: Inbound, rows: list[int]) -> list[int]:
+        """A part needs every name. Returns the rows that it could not read."""
+        if not (decoder := self._decoder(tuple(_NAMES))):
+            return rows
+        parsed, failed = _parse_each(decoder, _take(inbound.documents, rows))
+        names = (_as_names(self._column(parsed, role)) for role in ("sender", "recipient", "account"))
+        for row, given, sender, recipient, account in zip(
+            rows, self._column(parsed, "part"), *names, strict=True
+        ):
+            text = inbound.texts[row]
+            if given and (part := joinable(Part(str(given.ref), given.number, given.of), text)):
+                inbound.pieces[row] = Piece(sender, recipient, account, part, text)
+        return _take(rows, failed)
 
     def _column(self, parsed: list[Any], role: str) -> list[Any]:
         parents = self._paths[role].split(".")[:-1]
@@ -168,7 +221,7 @@ class _Filler:
     """Stands in for a record that did not parse, whatever the path to its fields."""
 
     id, text = _ABSENT, ""
-    sender = account = recipient = None
+    sender = account = recipient = part = None
 
     def __getattr__(self, _: str) -> "_Filler":
         return self

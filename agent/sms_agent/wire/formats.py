@@ -51,7 +51,7 @@ class Format:
                     text,
                     as_name(at(message, paths.account)),
                     as_name(at(message, paths.recipient)),
-                    _joinable(_part(at(message, paths.part)) or content.part, text),
+                    joinable(_part(at(message, paths.part)) or content.part, text),
                     content.undecoded,
                 )
         wanted = " or ".join(dict.fromkeys(paths.text for paths in self.paths))
@@ -90,7 +90,7 @@ def _part(given: object) -> Part | None:
         return None
 
 
-def _joinable(part: Part | None, text: str) -> Part | None:
+def joinable(part: Part | None, text: str) -> Part | None:
     """A part that no long SMS could have is judged alone, as a handset would show it alone."""
     is_possible = part and 1 <= part.number <= part.of and 2 <= part.of <= MOST_PARTS
     return part if part and is_possible and (len(text) + 1) * part.of <= MAX_TEXT_LENGTH else None

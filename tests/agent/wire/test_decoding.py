@@ -18,13 +18,17 @@ NAMES = st.sampled_from(["id", "sender", "text", "data", "x", "account", "recipi
 DOCUMENTS = st.dictionaries(
     NAMES, st.recursive(LEAVES, lambda inner: st.lists(inner) | st.dictionaries(NAMES, inner), max_leaves=4)
 ).map(lambda message: json.dumps({"text": "hi"} | message).encode())
+PARTS = st.fixed_dictionaries(
+    {"part": st.fixed_dictionaries(dict.fromkeys(("ref", "number", "of"), st.integers(0, 3) | LEAVES))},
+    optional=dict.fromkeys(("sender", "account", "recipient"), LEAVES),
+).map(lambda message: json.dumps({"text": "hi"} | message).encode())
 DAMAGED = st.builds(
     lambda value, at, junk: value[:at] + junk + value[at:],
     DOCUMENTS,
     st.integers(0, 30),
     st.binary(max_size=2),
 )
-VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | DAMAGED, min_size=1, max_size=8)
+VALUES = st.lists(st.none() | st.binary(max_size=30) | DOCUMENTS | PARTS | DAMAGED, min_size=1, max_size=8)
 
 
 def assert_agrees(layout, values):
@@ -61,3 +65,14 @@ def test_every_known_case_in_one_batch(layout):
 )
 def test_any_records(values, layout):
     assert_agrees(layout, values)
+
+
+@given(VALUES, VALUES, st.data())
+def test_some_rows_followed_by_more_are_what_reading_them_together_gives(first, more, data):
+    rows = sorted(data.draw(st.sets(st.integers(0, len(first) - 1))))
+    read = BatchDecoder(Format(Layout())).read
+    put_together, expected = read(first).only(rows), read([*map(first.__getitem__, rows), *more])
+    put_together.extend(read(more))
+    for column in "documents", "ids", "texts", "null", "undecoded":
+        assert getattr(put_together, column) == getattr(expected, column)
+    assert put_together.unreadable.keys() == expected.unreadable.keys()

@@ -10,7 +10,7 @@ from sms_agent.wire.sms import Content, decode_payload, has_controls
 
 class JasminCodec(Codec):
     paths = (Paths(sender="from", text="content", recipient="to"),)
-    is_json = False
+    is_literal = False
 
     def document(self, value: bytes, headers: Headers) -> bytes:
         form = form_fields(document := unframed(value))

@@ -26,7 +26,9 @@ class Codec:
     paths: ClassVar[Sequence[Paths]] = (Paths(),)
     """Where the fields are, in each shape that the format has."""
     is_json: ClassVar[bool] = True
-    """Whether a record that is JSON with a string at the first `text` path can be taken at its word."""
+    """Whether a record that parses as JSON is its own document."""
+    is_literal: ClassVar[bool] = True
+    """Whether a string at a document's first `text` path is its text, just as it stands."""
 
     def __init__(self, layout: Layout) -> None:
         if "é".encode(layout.encoding, "replace")[-2:] != "é".encode():
