@@ -1,19 +1,16 @@
 """The agent under strain: a long backlog, a million labels, and the death of a neighbour."""
 
 import signal
-import tempfile
 import time
-from pathlib import Path
 
 import msgspec
 
+from benchmarks import loads
 from benchmarks import rig as rigging
 from benchmarks.latency import Probe, message_latencies
 from benchmarks.rig import Rig, megabytes, records
-from benchmarks.traffic import labelled_traffic
 from sms_agent.bus import connect
 from sms_agent.settings import Connection
-from sms_agent.wire.labels import encode_label
 from tests import proxy
 from tests.agents import AgentProcess, read, write
 from tests.brokers import CLIENTS
@@ -24,8 +21,8 @@ from tests.waiting import wait_for
 def backlog(rig, client, count):
     values, keys = records(min(count, 200_000))
     bulky = [b'{"text": "See you at six", "attachment": "%b"}' % (b"x" * 500_000)] * (count // 2000)
-    loads = {"a tenth of it": (values[: count // 10], 1), "the backlog": (values, count // len(values))}
-    for name, (part, times) in (loads | {"records of 500 kB": (bulky, 1)}).items():
+    sizes = {"a tenth of it": (values[: count // 10], 1), "the backlog": (values, count // len(values))}
+    for name, (part, times) in (sizes | {"records of 500 kB": (bulky, 1)}).items():
         topics = rig.topics()
         for _ in range(times):
             rig.write(topics.inbound[0], part, keys[: len(part)])
@@ -70,13 +67,7 @@ def traffic(rig, client, count):
 
 
 def labels(rig, client, count):
-    texts, spam = labelled_traffic(count)
-    # Letters, since texts that differ only in digits might share one label.
-    tags = (str(number).translate(str.maketrans("0123456789", "bcdfghjklm")) for number in range(count))
-    values = [
-        encode_label(f"{t} {tag}", ("ham", "spam")[s]) for t, s, tag in zip(texts, spam, tags, strict=True)
-    ]
-    topics, folder = rig.topics(), Path(rig.enter_context(tempfile.TemporaryDirectory()))
+    values, topics, folder = loads.labels(count), rig.topics(), rig.folder()
 
     with AgentProcess(rig.connection(client), topics, "--state-dir", folder / "burst") as agent:
         probe = Probe(rig, topics)

@@ -3,6 +3,7 @@
 import argparse
 import contextlib
 import os
+import tempfile
 import time
 from pathlib import Path
 
@@ -45,6 +46,9 @@ class Rig(contextlib.ExitStack):
         self.callback(lambda: [future.result() for future in admin.delete_topics(list(topics.all)).values()])
         return topics
 
+    def folder(self):
+        return Path(self.enter_context(tempfile.TemporaryDirectory()))
+
     def connection(self, client):
         return Connection(self.bootstrap, client=client)
 
@@ -62,14 +66,21 @@ class Rig(contextlib.ExitStack):
             time.sleep(0.1)
 
 
-def records(count, seed=0):
-    """The values and keys of inbound records. No text repeats."""
-    keys = [b"+4477009%05d" % (number * 7919 % 100_000) for number in range(count)]
-    values = [
-        msgspec.json.encode({"id": f"m{seed}-{number}", "sender": key.decode(), "text": text})
-        for number, (key, text) in enumerate(zip(keys, traffic("english", count, seed), strict=True))
+def messages(count, seed=0):
+    """From a hundred thousand senders. No text repeats."""
+    return [
+        {"id": f"m{seed}-{number}", "sender": f"+4477009{number * 7919 % 100_000:05}", "text": text}
+        for number, text in enumerate(traffic("english", count, seed))
     ]
-    return values, keys
+
+
+def records(count, seed=0):
+    """The values and keys of inbound records."""
+    return encoded(messages(count, seed))
+
+
+def encoded(sent, encode=msgspec.json.encode):
+    return list(map(encode, sent)), [message["sender"].encode() for message in sent]
 
 
 def cpu_seconds(pid):
