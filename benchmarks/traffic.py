@@ -8,6 +8,7 @@ from benchmarks.corpora import joined, load
 _SOURCES = {
     "english": ("exais", "smishx", "smishtank-2022"),
     "chinese": ("chinese",),
+    "thai": ("thai",),
     "turkish": ("turkish",),
     "emoji": ("nus-chat",),
 }

@@ -24,7 +24,9 @@ class Template:
             # A range that the UK keeps for fiction.
             "phone": f"07700900{chance.randint(0, 999):03}",
         }
-        return {"sender": self.sender.format_map(blanks), "text": self.text.format_map(blanks)}
+        # From many numbers, a text that keeps coming would be a flood.
+        sender = self.sender.format(phone=f"0770090010{chance.randrange(4)}")
+        return {"sender": sender, "text": self.text.format_map(blanks)}
 
 
 def _templates(label: str, weight: int, lines: str) -> list[Template]:

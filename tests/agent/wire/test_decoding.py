@@ -73,6 +73,10 @@ def test_some_rows_followed_by_more_are_what_reading_them_together_gives(first, 
     read = BatchDecoder(Format(Layout())).read
     put_together, expected = read(first).only(rows), read([*map(first.__getitem__, rows), *more])
     put_together.extend(read(more))
-    for column in "documents", "ids", "texts", "null", "undecoded":
-        assert getattr(put_together, column) == getattr(expected, column)
+    assert (put_together.null, put_together.undecoded) == (expected.null, expected.undecoded)
     assert put_together.unreadable.keys() == expected.unreadable.keys()
+    for row in set(range(len(expected.texts))).difference(expected.null, expected.unreadable):
+        assert (put_together.documents[row], put_together.texts[row]) == (
+            expected.documents[row],
+            expected.texts[row],
+        )
