@@ -52,12 +52,19 @@ def defanged_dot(text: Array, at: int) -> int:
 def character_at(work: Record, source: Array, at: int) -> tuple[int, int]:
     """The table entry and the size of the non-ASCII character at `at`."""
     eight = load8(source, at)
-    lead = eight & 0xFF
-    size = 2 + int(lead >= 0xE0) + int(lead >= 0xF0)
-    trail = (eight >> 8 & 0x3F) << 12 | (eight >> 16 & 0x3F) << 6 | (eight >> 24 & 0x3F)
-    point = ((lead & (0x7F >> size)) << 18 | trail) >> (6 * (4 - size))
+    lead, trail = eight & 0xFF, (eight >> 8 & 0x3F) << 12 | (eight >> 16 & 0x3F) << 6 | (eight >> 24 & 0x3F)
+    # Branches, since a text keeps to one size, and the processor can then run ahead to the next character.
+    if lead < 0xE0:
+        return _entry(work, (lead & 0x1F) << 6 | trail >> 12), 2
+    if lead < 0xF0:
+        return _entry(work, (lead & 0x0F) << 12 | trail >> 6), 3
+    return _entry(work, (lead & 0x07) << 18 | trail), 4
+
+
+@inlined
+def _entry(work: Record, point: int) -> int:
     block = wide(work.block_index[at_index(point >> characters.BLOCK_BITS)]) << characters.BLOCK_BITS
-    return wide(work.characters[at_index(block | point & ((1 << characters.BLOCK_BITS) - 1))]), size
+    return wide(work.characters[at_index(block | point & ((1 << characters.BLOCK_BITS) - 1))])
 
 
 @inlined
@@ -119,6 +126,11 @@ def _fold(work: Record, source: Array, start: int, end: int) -> int:
         if entry >> 16:
             length = entry >> 12 & 15
             new = first_bytes(load8(work.replacements, entry >> 16), length)
+        if what in (characters.GLYPH, characters.SYMBOL):
+            fence = OPEN_GLYPH if what == characters.GLYPH else OPEN_SYMBOL
+            _put(work, out, fence | new << 8 | wide(CLOSE) << (8 * length + 8), at - start, 0)
+            at, out = at + size, out + length + 2
+            continue
         before = class_at(work, out - 1) if out else SPACE
 
         if what == characters.LETTER and at >= word_end:
@@ -131,10 +143,7 @@ def _fold(work: Record, source: Array, start: int, end: int) -> int:
                     latin_text = int(latin >= 8 + 20 * foreign)
                 posing = latin_text == 1
 
-        if what in (characters.GLYPH, characters.SYMBOL):
-            fence = OPEN_GLYPH if what == characters.GLYPH else OPEN_SYMBOL
-            new, length = fence | new << 8 | wide(CLOSE) << (8 * length + 8), length + 2
-        elif what == characters.LETTER and posing:
+        if what == characters.LETTER and posing:
             new, length = _look_alike(entry), 1
             work.spellings |= workspace.LOOK_ALIKE
         elif what == characters.ACCENTED:

@@ -6,7 +6,6 @@ Most tokens are plain words and signs, whose bounds fall out of `masks`. Only th
 from sms_agent.machine import Record, add, inlined, kernel, shift_right, trailing_zeros
 from sms_agent.text import features, masks
 from sms_agent.text.columns import AS_FORMAT_1
-from sms_agent.text.hashing import hash_pair
 from sms_agent.text.links import may_be_link, read_link
 from sms_agent.text.normalising import defanged_dot
 from sms_agent.text.numerals import add_reference, is_bare_number, read_number
@@ -20,12 +19,11 @@ from sms_agent.text.workspace import (
     LETTER,
     OPEN_GLYPH,
     OPEN_SYMBOL,
+    SHORT_TOKEN,
     SIGN,
-    add_token,
     add_word,
     byte,
     class_at,
-    emit,
     put_spelled,
     run_end,
     word_hash,
@@ -150,8 +148,12 @@ def _part_end(work: Record, at: int, digits: bool) -> int:
     """Where the digits end, or the letters of any alphabet. A number may be followed only so far."""
     if digits:
         return at + masks.run(masks.digits(work, at))
-    alphabetic = masks.letters(work, at) | masks.between(work, at, 0x80, OPEN_SYMBOL - 1)
-    return run_end(work, at + masks.run(alphabetic), LETTER | FOREIGN)
+    return run_end(work, at + masks.run(_alphabetic(work, at)), LETTER | FOREIGN)
+
+
+@inlined
+def _alphabetic(work: Record, at: int) -> int:
+    return masks.letters(work, at) | masks.between(work, at, 0x80, OPEN_SYMBOL - 1)
 
 
 @inlined
@@ -169,15 +171,18 @@ def _read_word_and_link(work: Record, start: int) -> int:
 @kernel
 def _read_fenced(work: Record, start: int) -> int:
     """Read a run of emoji, symbols and letters of scripts without spaces, each as a token."""
-    before = pair = 0
+    count, base, ends = work.token_count, start, ~_alphabetic(work, start)
     while class_at(work, start) & FENCE:
-        close = _part_end(work, start + 1, False)
-        hashed, glyph = word_hash(work, start + 1, close), byte(work, start) == OPEN_GLYPH
-        token = add_token(work, start, close + 1, features.WORD if glyph else features.MARK, hashed)
-        if glyph and pair:  # one letter says little, so three in a row stand in for a word
-            emit(work, token, features.TRIPLE, hash_pair(pair, hashed, features.TRIPLE))
-        pair = hash_pair(before, hashed, features.PAIR) if glyph and before else 0
-        before, start = hashed if glyph else 0, close + 1
+        if start - base >= masks.WINDOW - SHORT_TOKEN:
+            base, ends = start, ~_alphabetic(work, start)
+        length = trailing_zeros(ends >> start + 1 - base)
+        if not 0 < length < SHORT_TOKEN - 1:  # rare: a letter under a heap of marks
+            length = _part_end(work, start + 1, False) - start - 1
+            work.hashes[count] = word_hash(work, start + 1, start + 1 + length)
+        kind = features.WORD if byte(work, start) == OPEN_GLYPH else features.MARK
+        put_spelled(work, count, start, start + length + 2, kind, start + 1, length)
+        count, start = count + 1, start + length + 2
+    work.token_count = count
     return start
 
 

@@ -7,7 +7,7 @@ from sms_agent.machine import Record, at_index, inlined, kernel, wide
 from sms_agent.text import features
 from sms_agent.text.features import new_feature
 from sms_agent.text.hashing import hash_number, hash_pair, hash_span, lowered
-from sms_agent.text.workspace import byte, emit, token_hash
+from sms_agent.text.workspace import OPEN_GLYPH, OPEN_SYMBOL, byte, emit, token_hash
 
 _OPENING = 4  # characters
 
@@ -30,8 +30,10 @@ def add_token_features(work: Record) -> tuple[int, int]:
         last = last if work.kinds[token] == features.MARK else hashed
     for token in range(padded):
         work.pairs[token] = hash_pair(work.partners[token], work.hashes[token], features.PAIR)
-    if work.altered and work.version > 1:  # version 1 of the features took four bytes in any alphabet
-        _open_by_characters(work)
+    if work.altered:
+        _add_triples(work, padded)
+        if work.version > 1:  # version 1 of the features took four bytes in any alphabet
+            _open_by_characters(work)
 
     out = work.feature_count
     for token in range(count):  # each feature is written, and kept by moving past it
@@ -45,6 +47,22 @@ def add_token_features(work: Record) -> tuple[int, int]:
     if last:
         emit(work, count - 1, features.PAIR, hash_pair(last, 0, features.PAIR))
     return words, shouted
+
+
+@inlined
+def _add_triples(work: Record, padded: int) -> None:
+    """In a script without spaces one letter says little, so three in a row stand in for a word."""
+    for token in range(padded):
+        work.triples[token + 1] = hash_pair(work.pairs[token], work.hashes[token + 1], features.TRIPLE)
+    out, in_a_row, end = work.feature_count, 0, 0
+    for token in range(work.token_count):
+        fence = byte(work, work.starts[token])
+        in_a_row = (in_a_row * (work.starts[token] == end) + 1) * (fence == OPEN_GLYPH)
+        work.found[at_index(out)] = new_feature(token, features.TRIPLE, wide(work.triples[token]))
+        out, end = out + (in_a_row >= 3), wide(work.ends[token])
+        if fence >= OPEN_SYMBOL:  # it has no opening, and no case
+            work.lengths[token] = work.fronts[token] = 0
+    work.feature_count = out
 
 
 @inlined

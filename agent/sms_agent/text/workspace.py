@@ -45,6 +45,7 @@ _TOKEN_COLUMNS = {
     "first_letters": "u4",  # the hash of a word's opening
     "partners": "u4",  # the hash of the token before, looking past punctuation
     "pairs": "u4",
+    "triples": "u4",
     "in_template": "u4",  # 1 for the words that `keys.py` goes by
     "wording": "u4",  # those words' hashes, with no gaps
 }
