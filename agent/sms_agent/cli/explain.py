@@ -31,13 +31,16 @@ class Options:
 
 def run(options: Options) -> int:
     feed = options.messages.open()
+
+    from sms_agent.behaviour.explaining import explain
+
     model = options.judging.load()
     for chunk in feed:
         nobody = [""] * len(chunk.texts)
         for text, sender, account in zip(
             chunk.texts, chunk.senders or nobody, chunk.accounts or nobody, strict=True
         ):
-            explanation = model.explain(text, sender or None, account or None)
+            explanation = explain(model, text, sender or None, account or None)
             if options.printing.is_table:
                 write_lines(_table(text, explanation, options.top))
             else:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sms_agent.behaviour.explaining import explain
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.ledger import Stamp
 from sms_agent.console.queries import Subject
@@ -26,7 +27,7 @@ def marks(feeds: Feeds, text: str, fingerprint: str | None = None) -> Json:
 
 
 def explanation(feeds: Feeds, subject: Subject) -> Json:
-    found = feeds.caught_up_model().explain(subject.text, subject.sender, subject.account)
+    found = explain(feeds.caught_up_model(), subject.text, subject.sender, subject.account)
     behind = found.label_place and feeds.ledger.change_at(*found.label_place)
     return {
         **_evidence(subject.text, found),
@@ -48,7 +49,7 @@ def told(stamp: Stamp) -> str:
 
 def caveat(feeds: Feeds, subject: Subject, label: str) -> str | None:
     """Why a label that was stored will not decide the next copy, and what would."""
-    found = feeds.model.explain(subject.text, subject.sender, subject.account)
+    found = explain(feeds.model, subject.text, subject.sender, subject.account)
     if label == "forget" or found.spam == (label == "spam"):
         return None
     if found.reason == "rule":

@@ -42,6 +42,11 @@ class Explanation(tuple[Piece, ...]):
     def __new__(cls, pieces: Iterable[Piece]) -> "Explanation":
         return super().__new__(cls, sorted(pieces, key=lambda piece: -abs(piece.weight)))
 
+    def take_verdict(self, verdicts: Verdicts) -> None:
+        self.probability, self.spam = float(verdicts.probability[0]), bool(verdicts.spam[0])
+        self.unsure, self.reason = bool(verdicts.unsure[0]), str(verdicts.reason[0])
+        self.category, self.signals = str(verdicts.category[0]), verdicts.signals[0]
+
 
 def explanation(
     base: Base, text: str, reading: Reading, found: Record, site_shares: Array | None, verdicts: Verdicts
@@ -50,9 +55,7 @@ def explanation(
     shares = _base_shares(base, reading.features, found, verdicts.signals[0])
     shares += 0 if site_shares is None else site_shares
     result = Explanation(_pieces(base.reader, text, reading.features, shares))
-    result.probability, result.spam = float(verdicts.probability[0]), bool(verdicts.spam[0])
-    result.unsure, result.reason = bool(verdicts.unsure[0]), str(verdicts.reason[0])
-    result.category, result.signals = str(verdicts.category[0]), verdicts.signals[0]
+    result.take_verdict(verdicts)
     result.bias = base.calibration.intercepts[reading.texts[0].risk]
     if 1e-9 < result.probability < 1 - 1e-9:
         result.bias = log(result.probability / (1 - result.probability)) - float(shares.sum())

@@ -15,6 +15,7 @@ SHORTEST_INTERNATIONAL = 7  # digits: a prefix written with a plus matches no sh
 
 _SIGNS = b" -()."
 _CHANNEL = re.compile(rb"\0[a-z]+:(?=\+?\d)")
+_TRUNK_IN_BRACKETS = re.compile(rb"((?:\+|00)\d{1,3} ?)\(0\)")  # +44 (0)7700 900123
 _TRUNK_PREFIXES = {"1": b"", "7": b"8", "39": b""}  # elsewhere a national number may begin with 0
 
 
@@ -32,6 +33,8 @@ def joined(names: Sequence[object]) -> str:
 def folded(senders: Sequence[object]) -> bytes:
     """Joined, and without case or signs."""
     lower = joined(senders).casefold().replace("\xa0", " ").encode(errors="replace")
+    if b"(" in lower:
+        lower = _TRUNK_IN_BRACKETS.sub(rb"\1", lower)
     if b"@" not in lower:
         return lower.translate(None, _SIGNS)
     # In a mail address the signs count: my-bank.com is not mybank.com.

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from sms_agent.behaviour.explaining import explain
 from sms_agent.bus import Client, Partition, TopicReader
 from sms_agent.bus.reader import record_at
 from sms_agent.model import Explanation, SpamFilter
@@ -22,7 +23,7 @@ class Reasons(NamedTuple):
 
 def explained(model: SpamFilter, decision: Decision) -> Explanation:
     fields = decision.fields
-    return model.explain(fields.text, fields.sender, fields.account)
+    return explain(model, fields.text, fields.sender, fields.account)
 
 
 def reasons_then(

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from sms_agent.behaviour.explaining import explain
 from sms_agent.model import Rules, RulesError
 from sms_agent.settings import Scoring
 from sms_agent.wire.decisions import encode_decisions
@@ -61,6 +62,19 @@ def test_a_category_is_reviewed_for_all_and_blocked_on_one_route():
     rules = {"categories": {"review": ["code"]}, "account": {"a": {"categories": {"block": ["code"]}}}}
     verdicts = Fleet(rules=rules).decide([CODE, CODE, CHAT], accounts=["a", "b", "a"])
     assert (verdicts.spam.tolist(), verdicts.unsure.tolist()) == ([True, False, False], [False, True, False])
+
+
+def test_an_explanation_has_the_verdict_that_the_engine_gives(tmp_path):
+    (tmp_path / "list.txt").write_text("bad.example.com")
+    sections = {"block_lists": ["list.txt"], "categories": {"review": ["code"]}}
+    fleet = Fleet(rules=Rules(sections | {"account": {"bad": {"suspended": True}}}, tmp_path))
+    for text, account, signal in (
+        (f"{CHAT} https://bad.example.com", None, "block_list"),
+        (CODE, None, "category_rule"),
+        (CHAT, "bad", "suspended"),
+    ):
+        found, decided = explain(fleet.model, text, None, account), fleet.decide([text], accounts=account)
+        assert (found.spam, found.unsure, found.signals[-1]) == (decided.spam[0], decided.unsure[0], signal)
 
 
 def test_a_misspelt_category_and_a_missing_list_are_refused(tmp_path):

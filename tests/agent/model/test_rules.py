@@ -35,6 +35,7 @@ def ruled(starter, tmp_path):
         ("hello", "+447900000001", True),
         ("hello", "Promo-Shop", True),
         ("hello", "00447700900999", True),
+        ("hello", "+44 (0)7700 900999", True),
         ("hello", "whatsapp:+447700900999", True),
         ("hello", "tel:0044 7700 900123", False),
         ("hello", "07700 900999", None),
