@@ -81,8 +81,8 @@ def _weigh(
             )
         if not _needs_closer_look(found, hams):
             continue
-        if not (hams or reports):
-            _gather(labels, traffic, row_of_slot, features, text.first, text.last, counts)
+        if not (hams or reports):  # with no labels, one row of zeros can answer for every slot
+            _gather(labels[:2], traffic, row_of_slot, features, text.first, text.last, counts)
         _note_familiarity(counts, features, text, found)
         found.unfamiliar = is_unfamiliar(numbers[0], text, found)
         if hams and (found.labelled_contacts or text.risk <= KNOWN_LINK):
