@@ -100,8 +100,10 @@ class Joiner:
         if gathering.earlier:
             continues = gathering.earlier.pieces.keys().isdisjoint(pieces)
             pieces = (gathering.earlier.pieces if continues else gathering.repeats) | pieces
-        # A space for a gap, or the words on its two sides would run together.
-        text = "".join([pieces.get(n, " " * (n - 1 in pieces)) for n in range(min(pieces), max(pieces) + 1)])
+        text, last = "", 0
+        for number in sorted(pieces):
+            # A space for a gap, or the words on its two sides would run together.
+            text, last = text + " " * (0 < last < number - 1) + pieces[number], number
         gathering.whole = Whole(text, len(pieces) == gathering.of, pieces)
         del self._open[name]
 

@@ -23,7 +23,7 @@ def key_of(name: str | bytes) -> int:
 def plain(parties: Sequence[str | None]) -> bytes:
     """Senders or recipients between zero bytes, however they are written: `+44 77`, `004477` and `4477` agree."""
     bare = senders.without_channels(senders.folded(parties))
-    return senders.international(bare, None).replace(b"\0+", b"\0")
+    return senders.international(bare, None).translate(None, b"+")
 
 
 def times_of(messages: Messages) -> Array:

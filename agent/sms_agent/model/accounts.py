@@ -39,8 +39,10 @@ class Accounts:
 
     def thresholds(self, numbers: Array, usual: Array) -> Array:
         """For each message, the probabilities from which it is blocked and unsure."""
-        own = self._thresholds[numbers]
-        return np.minimum.accumulate(np.where(own > 0, own, usual), axis=1)
+        own = self._thresholds.take(numbers, axis=0)
+        both = np.where(own > 0, own, usual)
+        both[:, 1] = np.minimum(both[:, 0], both[:, 1])
+        return both
 
     def barred(self, numbers: Array, categories: Sequence[str], codes: Array) -> tuple[Array, Array]:
         """Which messages have a category that is blocked, and which have one that is reviewed."""

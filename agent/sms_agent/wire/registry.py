@@ -1,4 +1,4 @@
-"""Fetches Avro schemas from a Schema Registry, each once."""
+"""Fetches Avro schemas from a Schema Registry."""
 
 import base64
 import json
@@ -34,18 +34,15 @@ class Registry:
             self._tls = ssl.create_default_context(cafile=settings.schema_registry_ca_file)
         except OSError as error:
             raise SettingsError(f"cannot use --schema-registry-ca-file: {error}") from None
-        self._schemas: dict[object, Schema] = {}
         self._refusals: dict[object, tuple[float, str]] = {}
 
     def schema(self, identity: int | uuid.UUID) -> Schema:
         """`Unreadable` only if the registry says that there is no such Avro schema; else `Stalled`."""
-        if identity in self._schemas:
-            return self._schemas[identity]
         until, why = self._refusals.get(identity, (0, ""))
         if time.monotonic() >= until:
             try:
                 found = self._get(f"schemas/{'ids' if isinstance(identity, int) else 'guids'}/{identity}")
-                return self._schemas.setdefault(identity, self._parsed(found, {}, set()))
+                return self._parsed(found, {}, set())
             except (Unreadable, SchemaParseException, UnknownType, ValueError) as error:
                 why = f"schema {identity}: {error}"
             if len(self._refusals) >= _MOST_REFUSALS:

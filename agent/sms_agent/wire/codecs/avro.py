@@ -12,7 +12,7 @@ from sms_agent.settings import Layout
 from sms_agent.wire.codecs.plain import Codec
 from sms_agent.wire.parsing import SCHEMA_HEADER, Unreadable
 
-_ID_BYTES = {b"\0": 4, b"\1": 16}  # by the frame's first byte: a number, or a GUID
+_FRAME_BYTES = {b"\0": 5, b"\1": 17}  # by its first byte, which a number or a GUID follows
 
 
 class AvroCodec(Codec):
@@ -26,13 +26,17 @@ class AvroCodec(Codec):
         from sms_agent.wire.registry import Registry
 
         self._read, self._registry = schemaless_reader, Registry(layout.registry)
+        self._schemas: dict[bytes, tuple[Any, bool]] = {}
 
     def document(self, value: bytes, headers: Headers) -> bytes:
-        body = io.BytesIO(value)
-        in_header = next((content for name, content in headers if name == SCHEMA_HEADER), None)
-        schema = self._registry.schema(_schema_id(io.BytesIO(in_header) if in_header else body))
+        in_header = dict(headers).get(SCHEMA_HEADER) if headers else None
+        frame = in_header or value
+        frame = frame[: _FRAME_BYTES.get(frame[:1], 0)]
+        schema, has_bytes = self._schemas.get(frame) or self._schema(frame)
+        body = io.BytesIO(value if in_header else value[len(frame) :])
         try:
-            document = msgspec.json.encode(_with_hex(self._read(body, schema, None)))
+            message = self._read(body, schema, None)
+            document = msgspec.json.encode(_with_hex(message) if has_bytes else message)
         except Exception:  # fastavro has no error of its own, and these would quote the record
             raise Unreadable("not_avro", "it does not fit its schema") from None
         if body.read(1):
@@ -42,12 +46,16 @@ class AvroCodec(Codec):
     def record(self, message: dict[str, Any]) -> bytes:
         raise SettingsError("writing Avro takes a schema: use the producer that owns it")
 
-
-def _schema_id(frame: io.BytesIO) -> int | uuid.UUID:
-    length = _ID_BYTES.get(frame.read(1))
-    if length is None or len(identity := frame.read(length)) < length:
-        raise Unreadable("not_avro", f"it has neither Schema Registry's frame nor the header {SCHEMA_HEADER}")
-    return int.from_bytes(identity) if length == 4 else uuid.UUID(bytes=identity)
+    def _schema(self, frame: bytes) -> tuple[Any, bool]:
+        """The schema that a frame names, and whether it may hold bytes."""
+        if len(frame) != _FRAME_BYTES.get(frame[:1]):
+            raise Unreadable(
+                "not_avro", f"it has neither Schema Registry's frame nor the header {SCHEMA_HEADER}"
+            )
+        schema = self._registry.schema(uuid.UUID(bytes=frame[1:]) if frame[0] else int.from_bytes(frame))
+        return self._schemas.setdefault(
+            frame, (schema, any(map(repr(schema).__contains__, ("bytes", "fixed"))))
+        )
 
 
 def _with_hex(value: Any) -> Any:
