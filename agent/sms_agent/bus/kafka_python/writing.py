@@ -5,36 +5,17 @@ from itertools import repeat
 from typing import Any
 
 from kafka import KafkaProducer
-from kafka.partitioner import DefaultPartitioner
 
 from sms_agent.bus.deadline import close_quietly
 from sms_agent.bus.kafka_python.config import Configs
 from sms_agent.bus.kafka_python.errors import failure, translated
+from sms_agent.bus.kafka_python.placing import partitions_for
 from sms_agent.bus.port import Interrupted, Outgoing, Writer, Writing
 
 # Its buffer has no limit of its own.
 _MOST_UNSENT_RECORDS = 10_000
 _MOST_UNSENT_BYTES = 16 << 20
 _ABORT_SECONDS = 2.0
-
-
-class _Partitioner(DefaultPartitioner):  # type: ignore[misc]
-    """Records without a key share one partition of their topic, until `drawn` is cleared.
-
-    kafka-python asks twice for a record that starts a batch, and adds both answers to the transaction.
-    Each partition in a transaction costs a marker, and one left unused can make the embedded broker refuse it.
-    """
-
-    def __init__(self) -> None:
-        self.drawn: dict[str, int] = {}
-
-    def partition(self, topic: str, key: object, serialized_key: bytes | None, *rest: object) -> int:
-        if serialized_key is None and topic in self.drawn:
-            return self.drawn[topic]
-        number: int = super().partition(topic, key, serialized_key, *rest)
-        if serialized_key is None:
-            self.drawn[topic] = number
-        return number
 
 
 class KafkaPythonWriter(Writer):
@@ -44,9 +25,8 @@ class KafkaPythonWriter(Writer):
         self._in_transaction = False
         self._unsent: list[Any] = []
         self._unsent_bytes = 0
-        self._partitioner = _Partitioner()
         with translated("starting a producer"):
-            self._producer = KafkaProducer(**configs.producer(writing) | {"partitioner": self._partitioner})
+            self._producer = KafkaProducer(**configs.producer(writing))
             try:
                 if self._transactional:
                     self._producer.init_transactions()
@@ -56,15 +36,18 @@ class KafkaPythonWriter(Writer):
 
     def write(self, outgoing: Outgoing) -> None:
         send, topic = self._producer.send, outgoing.topic
-        rows = zip(
-            outgoing.values, outgoing.keys or repeat(None), outgoing.headers or repeat(None), strict=False
-        )
+        keys = outgoing.keys or [None] * len(outgoing.values)
         with translated(f"writing to {topic}"):
             self._begin()
-            for value, key, headers in rows:
+            every = self._producer.partitions_for(topic)
+            places = partitions_for(
+                keys, every, self._producer._metadata.available_partitions_for_topic(topic)
+            )
+            rows = zip(outgoing.values, keys, outgoing.headers or repeat(None), places, strict=False)
+            for value, key, headers, partition in rows:
                 # It cannot write a header whose value is null.
                 listed = [(name, content or b"") for name, content in headers] if headers else None
-                self._unsent.append(send(topic, value, key, listed))
+                self._unsent.append(send(topic, value, key, listed, partition))
                 self._unsent_bytes += len(value or b"")
                 if len(self._unsent) >= _MOST_UNSENT_RECORDS or self._unsent_bytes >= _MOST_UNSENT_BYTES:
                     self._drain()
@@ -103,7 +86,6 @@ class KafkaPythonWriter(Writer):
 
     def _drain(self) -> None:
         self._producer.flush(self._timeout)
-        self._partitioner.drawn.clear()
         sent, self._unsent, self._unsent_bytes = self._unsent, [], 0
         for future in sent:
             if not future.is_done:
