@@ -15,6 +15,15 @@ from numba.core.compiler import Compiler
 from sms_agent.machine.progress import Progress
 
 _PROGRESS = Progress()
+# For array expressions, closures and the like, which compiled code here does not have.
+_NEEDLESS_STEPS = {
+    "nopython_rewrites",
+    "inline_closure_likes",
+    "inline_inlinables",
+    "with_lifting",
+    "find_literally",
+    "literal_unroll",
+}
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
@@ -87,7 +96,10 @@ def _compiler(library: type[Any]) -> type[Any]:
         def define_pipelines(self) -> Any:
             self.state.library = library(self.state.targetctx.codegen(), self.state.func_id.func_qualname)
             self.state.library.enable_object_caching()
-            return super().define_pipelines()
+            [pipeline] = super().define_pipelines()
+            pipeline.passes = [step for step in pipeline.passes if step[0].name() not in _NEEDLESS_STEPS]
+            pipeline.finalize()
+            return [pipeline]
 
         def compile_extra(self, function: Any) -> Any:
             _PROGRESS.step()
