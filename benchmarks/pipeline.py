@@ -5,7 +5,6 @@ import statistics
 import subprocess
 import sys
 import time
-from importlib.util import find_spec
 from typing import NamedTuple
 
 from benchmarks import loads
@@ -22,10 +21,9 @@ class Pipeline(NamedTuple):
 
 
 PIPELINES = {
-    "agent": Pipeline("librdkafka", ("fasttext", "copy", "quix")),
+    "agent": Pipeline("librdkafka", ("fasttext", "copy")),
     "fasttext": Pipeline("librdkafka_fasttext"),
     "copy": Pipeline("librdkafka_copy"),
-    "quix": Pipeline("quix_river", share=0.05),
     "everything": Pipeline("librdkafka", ("agent",), load=loads.EVERYTHING),
     "parts": Pipeline("librdkafka", ("agent",), load=loads.PARTS),
     "avro": Pipeline("librdkafka", ("agent",), load=loads.AVRO),
@@ -67,8 +65,6 @@ def main(argv=None):
     parser.add_argument("--only", nargs="+", choices=PIPELINES, default=PIPELINES)
     given = parser.parse_args(argv)
     chosen = {name: PIPELINES[name] for name in given.only}
-    if not find_spec("quixstreams") and chosen.pop("quix", None):
-        print("Quix Streams is not installed; it is in the 'bench' extra")
 
     rates = {name: [] for name in chosen}
     with Rig(given.bootstrap_servers) as rig:

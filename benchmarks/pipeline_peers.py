@@ -107,34 +107,6 @@ def kafka_python_copy(bootstrap, topics, group):
             producer.commit_transaction()
 
 
-def quix_river(bootstrap, topics, group):
-    from quixstreams import Application
-
-    from benchmarks.peers import river_model
-
-    model = river_model()
-
-    def judge(message):
-        probability = model.predict_proba_one(message["text"])["spam"]
-        verdict = "spam" if probability >= 0.9 else "ham"
-        return {"id": message["id"], "verdict": verdict, "spam_probability": probability, "message": message}
-
-    app = Application(
-        bootstrap,
-        consumer_group=group,
-        auto_offset_reset="earliest",
-        processing_guarantee="exactly-once",
-        commit_interval=1,
-        consumer_extra_config=FETCHING,
-        loglevel="ERROR",
-    )
-    ham, spam = app.topic(topics.ham), app.topic(topics.spam)
-    decisions = app.dataframe(app.topic(topics.inbound[0])).apply(judge)
-    decisions.filter(lambda decision: decision["verdict"] == "ham").to_topic(ham)
-    decisions.filter(lambda decision: decision["verdict"] == "spam").to_topic(spam)
-    app.run()
-
-
 if __name__ == "__main__":
     name, address, prefix = sys.argv[1:]
     globals()[name](address, Topics(prefix), Topics(prefix).group_id)
