@@ -1,7 +1,6 @@
 """Joins the parts of long messages, in whatever order they come."""
 
 from collections import OrderedDict
-from typing import NamedTuple
 
 import msgspec
 
@@ -13,13 +12,13 @@ _REMEMBERED_CHARACTERS = 4_000_000
 Pieces = dict[int, str]  # by number
 
 
-class Part(NamedTuple):
+class Part(msgspec.Struct, frozen=True, gc=False):
     ref: str
     number: int  # from 1
     of: int
 
 
-class Piece(NamedTuple):
+class Piece(msgspec.Struct, frozen=True, gc=False):
     """A part's text, and all that says which message it belongs to."""
 
     sender: str | None
@@ -68,7 +67,7 @@ class Joiner:
         return len(self._open)
 
     def add(self, piece: Piece, now: float) -> Gathering:
-        ref, number, of = piece.part
+        ref, number, of = msgspec.structs.astuple(piece.part)
         name = piece.sender, piece.recipient, piece.account, ref, of
         gathering = self._open.get(name)
         if gathering and gathering.fresh.get(number, piece.text) != piece.text:

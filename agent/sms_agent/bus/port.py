@@ -75,6 +75,10 @@ class Batch(ABC):
         """Only these records, with the same positions."""
 
     @abstractmethod
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        """Its records and then theirs, with its own positions."""
+
+    @abstractmethod
     def topics(self) -> list[str]: ...
 
     @abstractmethod

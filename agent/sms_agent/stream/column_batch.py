@@ -1,6 +1,7 @@
-"""A batch that no poll gave: records that were held back, or taken out of a bundle."""
+"""A batch that no poll gave: records that were taken out of a bundle."""
 
 from collections.abc import Sequence
+from itertools import chain
 from typing import Any, Self
 
 from sms_agent.bus import Batch, Headers, Offsets, Record
@@ -11,13 +12,10 @@ class ColumnBatch(Batch):
         self._columns, self.positions = columns, positions  # a column for each field of a Record
 
     @classmethod
-    def of(cls, records: Sequence[Record], after: Batch | None = None) -> Self:
-        columns = [list(column) for column in zip(*records, strict=True)] or [[] for _ in Record._fields]
-        if after:
-            places = after.topics(), after.partitions(), after.offsets(), after.timestamps()
-            before: tuple[list[Any], ...] = (*places, after.keys(), after.values(), after.headers())
-            columns = [first + then for first, then in zip(before, columns, strict=True)]
-        return cls(columns, {})
+    def of(cls, records: Sequence[Record]) -> Self:
+        return cls(
+            [list(column) for column in zip(*records, strict=True)] or [[] for _ in Record._fields], {}
+        )
 
     def __len__(self) -> int:
         return len(self._columns[0])
@@ -28,6 +26,10 @@ class ColumnBatch(Batch):
 
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([list(map(column.__getitem__, rows)) for column in self._columns], self.positions)
+
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        columns = zip(self._columns, *(other._columns for other in others), strict=True)
+        return type(self)([list(chain(*parts)) for parts in columns], self.positions)
 
     def topics(self) -> list[str]:
         return self._columns[0]

@@ -12,6 +12,7 @@ from dataclasses import dataclass, field
 from itertools import compress
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from sms_agent.bus import Batch, Offsets, Partition, Record
@@ -19,13 +20,12 @@ from sms_agent.bus.port import Committed
 from sms_agent.parts import Gathering, Joiner, Piece, Whole
 from sms_agent.stream import bookmarks
 from sms_agent.stream.bookmarks import Bookmark
-from sms_agent.stream.column_batch import ColumnBatch
 from sms_agent.stream.dead_letters import record_size
 
 MOST_BYTES = 32 << 20
 
 
-class _Joined(NamedTuple):
+class _Joined(msgspec.Struct, gc=False):
     piece: Piece
     gathering: Gathering
     needed_from: int  # the offset of its message's first part in this partition
@@ -33,6 +33,7 @@ class _Joined(NamedTuple):
 
 class _Held(NamedTuple):
     record: Record
+    alone: Batch  # the same, as its client has it
     part: _Joined | None
 
     @property
@@ -154,7 +155,7 @@ class WaitingRoom:
             # While a lane resumes it commits nothing, so nothing in it may be decided either.
             waits = record.offset in earlier.waiting if earlier else bool(part or lane.resuming)
             if waits or key in lane.queues:
-                lane.queues.setdefault(key, deque()).append(held := _Held(record, part))
+                lane.queues.setdefault(key, deque()).append(held := _Held(record, batch.take([row]), part))
                 self._sizes[partition] += held.size
             elif not earlier:
                 continue
@@ -202,5 +203,5 @@ def _put_together(
         )
         joined = {at: joined[row] for row, at in places if at < len(passing) and passing[at] == row}
         joined |= {row: held.part for row, held in enumerate(ready, len(passing)) if held.part}
-    wholes = {row: gathering.whole_of(piece) for row, (piece, gathering, _) in joined.items()}
-    return ColumnBatch.of([held.record for held in ready], batch) if ready else batch, passing, wholes
+    wholes = {row: part.gathering.whole_of(part.piece) for row, part in joined.items()}
+    return batch.followed_by([held.alone for held in ready]) if ready else batch, passing, wholes

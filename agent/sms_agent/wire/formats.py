@@ -25,7 +25,7 @@ class Fields(NamedTuple):
 
     @property
     def piece(self) -> Piece | None:
-        return self.part and Piece(self.sender, self.recipient, self.account, self.part, self.text)
+        return Piece(self.sender, self.recipient, self.account, self.part, self.text) if self.part else None
 
 
 class Format:

@@ -4,6 +4,7 @@ from urllib.parse import urlencode
 import pytest
 
 from sms_agent.options import SettingsError
+from sms_agent.parts import Part
 from sms_agent.settings import Layout
 from sms_agent.text import MAX_TEXT_LENGTH
 from sms_agent.wire.formats import Format
@@ -149,7 +150,7 @@ def test_account_recipient_and_part_are_found_and_written_where_the_options_say(
         {"text": "hi", "account": 7, "recipient": "+1", "part": {"ref": 9, "number": "2", "of": 3}}
     )
     assert json.loads(record)["meta"]["user"] == 7
-    assert format.read(record)[1][3:6] == ("7", "+1", ("9", 2, 3))
+    assert format.read(record)[1][3:6] == ("7", "+1", Part("9", 2, 3))
 
 
 @pytest.mark.parametrize(

@@ -53,6 +53,9 @@ class KafkaPythonBatch(Batch):
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([self._records[row] for row in rows], self.positions)
 
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        return type(self)(self._records + [one for other in others for one in other._records], self.positions)
+
     def topics(self) -> list[str]:
         return self._field("topic")
 

@@ -51,6 +51,11 @@ class LibrdkafkaBatch(Batch):
     def take(self, rows: Sequence[int]) -> Self:
         return type(self)([self._messages[row] for row in rows], self.positions)
 
+    def followed_by(self, others: Sequence[Self]) -> Self:
+        return type(self)(
+            self._messages + [one for other in others for one in other._messages], self.positions
+        )
+
     def topics(self) -> list[str]:
         return self._column(Message.topic)
 
