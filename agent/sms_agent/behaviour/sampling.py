@@ -21,7 +21,11 @@ from sms_agent.text.reading import Reader, whole_characters
 _SAMPLE = 1000  # messages, between two summaries
 _WORTH_SHARING = 3  # of one key, so that one-off texts and senders cost nothing
 _MOST_WAITING, _MOST_RIPE, _MOST_EXAMPLES = 20_000, 1_000, 5_000
-_LONGEST_TEXT, _LONGEST_NAME = 480, 64
+_LONGEST_READ, _LONGEST_TEXT, _LONGEST_NAME = (
+    1600,
+    480,
+    64,
+)  # characters: ten parts are read, and three are kept
 _PREFIX_DIGITS, _ORDINARY_DIGITS = 7, 8
 
 
@@ -85,17 +89,23 @@ class Sampler:
         if not (rows := range(len(messages))[chosen]):
             return
         sample = messages.sample(rows)
-        names = (column or repeat(None) for column in (sample.accounts, sample.senders, sample.recipients))
+        texts = (text[:_LONGEST_READ] for text in sample.texts)
+        names = (
+            map(_shortened, column or repeat(None))
+            for column in (sample.accounts, sample.senders, sample.recipients)
+        )
         times = sample.times or repeat(-1)
         blocked = (verdicts.spam | has_signal(verdicts, WOULD_BLOCK))[chosen].tolist()
         code = verdicts.categories.index("code") if "code" in verdicts.categories else -1
         codes = map(code.__eq__, verdicts.category_code[chosen].tolist())
-        self._rows += map(_Row._make, zip(sample.texts, *names, times, blocked, codes, strict=False))
+        self._rows += map(_Row._make, zip(texts, *names, times, blocked, codes, strict=False))
 
     def add_excess(self, decisions: Decisions, limit: str, over: np.ndarray) -> None:
         """These rows were over a limit."""
         messages = decisions.messages.sample([int(over[-1])])
-        account, sender = (column[0] if column else None for column in (messages.accounts, messages.senders))
+        account, sender = (
+            _shortened(column[0]) if column else None for column in (messages.accounts, messages.senders)
+        )
         key, time = key_of(f"limit {limit}"), int(times_of(messages)[0])
         sighting = self._ripe.get((key, time // 60_000)) or Sighting(Kind.LIMIT, key, time, 0)
         sighting.sampled, sighting.messages = sighting.sampled + len(over), sighting.messages + len(over)
@@ -127,12 +137,14 @@ class Sampler:
     def _ripen(self, sighting: Sighting, example: Example) -> None:
         self._ripe[sighting.key, sighting.time // 60_000] = sighting
         example.text = example.text[:_LONGEST_TEXT]
-        example.account = example.account and example.account[:_LONGEST_NAME]
-        example.sender = example.sender and example.sender[:_LONGEST_NAME]
         self.examples[sighting.key] = example
         self.examples.move_to_end(sighting.key)
         if len(self.examples) > _MOST_EXAMPLES:
             self.examples.popitem(last=False)
+
+
+def _shortened(name: str | None) -> str | None:
+    return name and name[:_LONGEST_NAME]
 
 
 def _keyed(

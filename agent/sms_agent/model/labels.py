@@ -5,7 +5,6 @@ one label in force on a text. A partition's last record stands for it, and the l
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Literal, NamedTuple
 
 import mmh3
@@ -59,10 +58,14 @@ ROW = records(
 TOTALS = records([(name, "i8") for name in ("in_force", "digest", "of_accounts")])
 
 
-@lru_cache(maxsize=1 << 16)
 def name_key(name: object) -> int:
     """What is kept of an account's or a reporter's name; 0 for none."""
     return 0 if name in (None, "") else mmh3.hash64(str(name).encode(errors="replace"))[0] | 1
+
+
+def name_keys(names: Sequence[object]) -> Array:
+    known = {name: name_key(name) for name in set(names)}
+    return np.fromiter(map(known.__getitem__, names), np.int64, len(names))
 
 
 def stamps_of(labels: Sequence[Label]) -> Array:

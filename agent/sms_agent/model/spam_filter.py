@@ -27,7 +27,7 @@ from sms_agent.model.labels import (
     Label,
     LabelError,
     Labels,
-    name_key,
+    name_keys,
     stamps_of,
 )
 from sms_agent.model.recalling import recall
@@ -164,11 +164,7 @@ class SpamFilter:
             else None
         )
         numbers = rules.accounts.numbers(accounts) if accounts and rules.accounts else None
-        keys = (
-            np.fromiter(map(name_key, accounts), np.int64)
-            if accounts and labels.totals["of_accounts"][0]
-            else None
-        )
+        keys = name_keys(accounts) if accounts and labels.totals["of_accounts"][0] else None
         thresholds = self.thresholds.as_row()
         if numbers is not None and rules.accounts.have_thresholds:
             thresholds = rules.accounts.thresholds(numbers, thresholds)

@@ -1,3 +1,5 @@
+import tracemalloc
+
 import pytest
 
 from sms_agent.model import TrafficError
@@ -74,3 +76,17 @@ def test_an_agent_that_starts_later_knows_the_incident_and_can_end_it():
 def test_a_foreign_record_is_refused():
     with pytest.raises(TrafficError):
         Fleet().watches[0].absorb(b"hello")
+
+
+def test_a_sample_of_huge_messages_takes_little_memory():
+    fleet = Fleet()
+    fleet.decide(["so that the model has made its own tables"])
+    tracemalloc.start()
+    try:
+        for batch in range(20):
+            huge = [f"{batch} {number} " + "x" * 39_000 for number in range(20)]
+            fleet.decide(huge, senders=huge, accounts=huge, recipients=huge)
+        held = tracemalloc.get_traced_memory()[0]
+    finally:
+        tracemalloc.stop()
+    assert held < 400 * 39_000 / 3

@@ -60,7 +60,7 @@ def test_json_without_binary_may_hold_the_bytes_or_the_text(name):
 
 @pytest.mark.parametrize(
     ("header", "part"),
-    [("0500032a0302", Part("42", 2, 3)), ("060804012a0201", ("298", 1, 2)), ("0500032a0300", None)],
+    [("0500032a0302", Part("42", 2, 3)), ("060804012a0201", Part("298", 1, 2)), ("0500032a0300", None)],
 )
 def test_a_concatenation_header_gives_the_part(header, part):
     fields = JASMIN.fields({"coding": 0, "binary": header + b"hello".hex()})
