@@ -3,12 +3,14 @@
 import signal
 import threading
 
+from sms_agent.cli.memory import share_one_heap
 from sms_agent.settings import AgentSettings
 
 Options = AgentSettings
 
 
 def run(options: Options) -> int:
+    share_one_heap()
     stop = threading.Event()
 
     def finish(number: int, _: object) -> None:

@@ -3,6 +3,7 @@
 import contextlib
 from dataclasses import dataclass
 
+from sms_agent.cli.memory import share_one_heap
 from sms_agent.options import option
 from sms_agent.settings import Connection, Layout, Scoring, Topics
 from sms_agent.web.settings import Listening, require_extra
@@ -23,6 +24,7 @@ class Options:
 
 def run(options: Options) -> int:
     require_extra()
+    share_one_heap()
     interrupt_on_sigterm()
 
     from sms_agent.serve.service import Service
