@@ -56,6 +56,7 @@ class Decisions:
     messages: Messages
     verdicts: "Verdicts"
     model: "SpamFilter"  # the one that decided
+    rules: "Rules"  # the ones that it used; another thread may have given it new ones since
     facts: "Facts"  # what it read in the texts
     kept: dict["Stage", Any] = field(default_factory=dict)  # by a stage's `check`, for its `update`
 
@@ -94,12 +95,13 @@ class Engine:
     def decide(self, messages: Messages) -> Decisions:
         """Changes nothing."""
         model = self._model()
-        verdicts, facts = model.examine(messages.texts, messages.senders, messages.accounts)
+        rules = model.rules
+        verdicts, facts = model.examine(messages.texts, rules, messages.senders, messages.accounts)
         for signal, rows in messages.marks.items():
             verdicts = _marked(verdicts, signal, rows) if rows else verdicts
-        decisions = Decisions(messages, verdicts, model, facts)
+        decisions = Decisions(messages, verdicts, model, rules, facts)
         for stage in self._stages:
-            decisions = Decisions(messages, stage.check(decisions), model, facts, decisions.kept)
+            decisions = Decisions(messages, stage.check(decisions), model, rules, facts, decisions.kept)
         return decisions
 
     def committed(self, decisions: Decisions) -> None:

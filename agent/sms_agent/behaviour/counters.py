@@ -82,7 +82,7 @@ def _admit(
         counts[used].expires = (cell.slice + SLICES) * span // 1000 + 1
         used += cell.room > 0
     for row in order:
-        if keys[row]:
+        if keys[row]:  # each message takes some of its cell's room, until there is none
             cells[cell_of[row]].room -= 1
             over[row] = cells[cell_of[row]].room < 0
     return used

@@ -29,7 +29,7 @@ def columns_for(rules: Rules) -> Collection[Column]:
 def limited(decisions: Decisions, counters: Counters) -> tuple[Verdicts, Admission]:
     verdicts, subjects = decisions.verdicts, Subjects(decisions.messages, decisions.facts.texts)
     order, parts, excess = np.argsort(subjects.times, kind="stable"), [], {}
-    for limit in decisions.model.rules.limits:
+    for limit in decisions.rules.limits:
         keys = _keys(limit, verdicts, subjects)
         is_over, counts = counters.admit(keys, subjects.times, order, limit.seconds, limit.max)
         parts.append(counts)

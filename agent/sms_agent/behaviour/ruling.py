@@ -23,7 +23,7 @@ class AccountRules(Stage):
     """Barred categories and suspensions. The model has applied each account's own lists and thresholds."""
 
     def check(self, decisions: Decisions) -> Verdicts:
-        accounts, verdicts = decisions.model.rules.accounts, decisions.verdicts
+        accounts, verdicts = decisions.rules.accounts, decisions.verdicts
         if not (accounts.have_thresholds or accounts.categories or accounts.suspended.any()):
             return verdicts
         numbers, by_model = _account_numbers(decisions), verdicts.reason_code == BY_MODEL
@@ -44,12 +44,10 @@ class Listed(Stage):
     """A listed link or number blocks, whoever sent it."""
 
     def check(self, decisions: Decisions) -> Verdicts:
-        model = decisions.model
-        if not model.rules.lists.files:
+        lists, reader = decisions.rules.lists, decisions.model.base.reader
+        if not lists.files:
             return decisions.verdicts
-        listed = model.rules.lists.listed(
-            decisions.facts, model.base.reader.text_at(decisions.messages.texts)
-        )
+        listed = lists.listed(decisions.facts, reader.text_at(decisions.messages.texts))
         return blocked_by_rule(decisions.verdicts, listed, "block_list")
 
 
@@ -60,7 +58,7 @@ class Shadow(Stage):
         self._everyone = everyone
 
     def check(self, decisions: Decisions) -> Verdicts:
-        accounts, verdicts = decisions.model.rules.accounts, decisions.verdicts
+        accounts, verdicts = decisions.rules.accounts, decisions.verdicts
         if not (self._everyone or (accounts and accounts.shadow.any())):
             return verdicts
         shadowed = accounts.shadow[_account_numbers(decisions)] | self._everyone
@@ -70,4 +68,4 @@ class Shadow(Stage):
 
 def _account_numbers(decisions: Decisions) -> Array:
     messages = decisions.messages
-    return decisions.model.rules.accounts.numbers(messages.accounts or [None] * len(messages))
+    return decisions.rules.accounts.numbers(messages.accounts or [None] * len(messages))

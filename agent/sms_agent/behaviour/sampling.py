@@ -66,6 +66,7 @@ class _Row(NamedTuple):
     time: int
     blocked: bool
     is_code: bool
+    wording: int  # of the whole text
 
 
 class Sampler:
@@ -98,7 +99,8 @@ class Sampler:
         blocked = (verdicts.spam | has_signal(verdicts, WOULD_BLOCK))[chosen].tolist()
         code = verdicts.categories.index("code") if "code" in verdicts.categories else -1
         codes = map(code.__eq__, verdicts.category_code[chosen].tolist())
-        self._rows += map(_Row._make, zip(texts, *names, times, blocked, codes, strict=False))
+        wordings = decisions.facts.texts["template"][chosen].tolist()
+        self._rows += map(_Row._make, zip(texts, *names, times, blocked, codes, wordings, strict=False))
 
     def add_excess(self, decisions: Decisions, limit: str, over: np.ndarray) -> None:
         """These rows were over a limit."""
@@ -151,18 +153,18 @@ def _keyed(
     rows: list[_Row], reader: Reader
 ) -> Iterator[tuple[_Row, int, int, int, list[tuple[Kind, int, Example]]]]:
     """Each row with its time, its account's and sender's keys, and all that it counts toward."""
-    texts, accounts, senders, recipients, times, _, _ = map(list, zip(*rows, strict=True))
+    texts, accounts, senders, recipients, times, *_ = map(list, zip(*rows, strict=True))
     read = reader.columns(texts, WITH_KEYS)
     columns = (
         times_of(Messages(texts, times=times)).tolist(),
         (key_of(account or "") for account in accounts),
         plain(senders).split(b"\0")[1:-1],
         plain(recipients).split(b"\0")[1:-1],
-        read[["template", "everyday", "carries_code", "shared_domain", "domain"]].tolist(),
+        read[["everyday", "carries_code", "shared_domain", "domain"]].tolist(),
         read["domain_place"].tolist(),
     )
     for row, time, account, number, recipient, found, (start, end) in zip(rows, *columns, strict=True):
-        (wording, everyday, carries_code, shared, domain), sender = found, key_of(number)
+        (everyday, carries_code, shared, domain), wording, sender = found, row.wording, key_of(number)
         domain, is_code = 0 if shared else domain, row.is_code or carries_code
         facts = row.text, row.account, row.sender, wording, domain
         example = Example(*facts)

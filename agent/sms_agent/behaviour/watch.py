@@ -14,9 +14,9 @@ from sms_agent.behaviour.counters import COUNT, Counters
 from sms_agent.behaviour.incidents import Alert, Claim, Incidents
 from sms_agent.behaviour.ruling import BY_MODEL, AccountRules, Listed, Shadow
 from sms_agent.behaviour.sampling import Sampler, Sighting
-from sms_agent.engine import Column, Decisions, Stage
+from sms_agent.engine import Column, Decisions, Engine, Messages, Stage
 from sms_agent.machine import Array, joined
-from sms_agent.model import Rules, TrafficError, Verdicts
+from sms_agent.model import Rules, SpamFilter, TrafficError, Verdicts
 from sms_agent.model.block_lists import among
 
 _EVERY = 1.0
@@ -66,7 +66,7 @@ class Watch(Stage):
 
     def check(self, decisions: Decisions) -> Verdicts:
         verdicts, texts = decisions.verdicts, decisions.facts.texts
-        if decisions.model.rules.limits:
+        if decisions.rules.limits:
             with self._lock:
                 verdicts, decisions.kept[self] = limits.limited(decisions, self._counters)
         if bursting := self._incidents.bursting:
@@ -166,3 +166,13 @@ class Watch(Stage):
 def stages(watch: Watch | None = None, shadow: bool = False) -> list[Stage]:
     """All of them, in order. Without a watch nothing is counted, so no limit applies."""
     return [AccountRules(), Listed(), *([watch] if watch else []), Shadow(shadow)]
+
+
+def warm_up(model: SpamFilter) -> None:
+    """Load or compile the machine code of the model and of any limits, so that no message has to wait for it."""
+    model.warm_up()
+    if model.rules.limits:
+        trial = SpamFilter(model.base)
+        trial.rules = Rules({"limit": [{"name": "any", "by": ["sender"], "max": 1, "per": "1m"}]})
+        engine = Engine(lambda: trial, [Watch()])
+        engine.committed(engine.decide(Messages(["text"], ["sender"])))

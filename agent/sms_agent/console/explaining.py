@@ -6,7 +6,7 @@ from sms_agent.behaviour.explaining import explain
 from sms_agent.console.feeds import Feeds
 from sms_agent.console.ledger import Stamp
 from sms_agent.console.queries import Subject
-from sms_agent.engine import meaning
+from sms_agent.engine import WOULD_BLOCK, meaning
 from sms_agent.model import Explanation
 
 Json = dict[str, Any]
@@ -52,7 +52,9 @@ def caveat(feeds: Feeds, subject: Subject, label: str) -> str | None:
     found = explain(feeds.model, subject.text, subject.sender, subject.account)
     if label == "forget" or found.spam == (label == "spam"):
         return None
-    if found.reason == "rule":
+    if WOULD_BLOCK in found.signals:
+        remedy = "To block it, take its account out of shadow mode in the rules file."
+    elif found.reason == "rule":
         remedy = "Rules come before labels, so change that entry in the rules file."
     elif "account_label" in found.signals:
         remedy = "Revert that account's own label in History."

@@ -141,7 +141,8 @@ class Rules:
         find(everyone, found)
         if accounts is not None:
             find(self._scopes[accounts], own)
-            found = np.where(actions[own] & _DECIDES > actions[found] & _DECIDES, own, found)
+            is_stronger = actions[own] & _DECIDES > actions[found] & _DECIDES  # BLOCK > ALLOW > NO_RULE
+            found = np.where(is_stronger, own, found)
         return actions[found] & _DECIDES, found
 
     def _rules_of(self, where: str, side: Section, action: int) -> Iterator[Array]:

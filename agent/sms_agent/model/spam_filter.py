@@ -139,9 +139,9 @@ class SpamFilter:
             pass
         return tally.verdicts(self.base, rules.name)
 
-    def examine(self, texts: list[str], senders: Any, accounts: Any) -> tuple[Verdicts, Facts]:
+    def examine(self, texts: list[str], rules: Rules, senders: Any, accounts: Any) -> tuple[Verdicts, Facts]:
         """`classify`, and what it read in the texts, for the engine's stages."""
-        tally, rules, rows, hosts = Tally(len(texts)), self.rules, [], []
+        tally, rows, hosts = Tally(len(texts)), [], []
         wanted = WITH_TEMPLATE | WITH_HOSTS * bool(rules.lists.files)
         for reading, _, _ in self._judge(texts, rules, senders, accounts, tally, wanted):
             if len(reading.hosts):
@@ -158,11 +158,7 @@ class SpamFilter:
         base, labels, inherited, traffic = self.base, self._labels, self._inherited, self._traffic
         labelled = labels.table.row_count > 0 or inherited is not None
         senders = _column(senders, "senders", len(texts)) if rules.needs_senders else None
-        accounts = (
-            _column(accounts, "accounts", len(texts))
-            if accounts is not None and self.needs_accounts
-            else None
-        )
+        accounts = _column(accounts, "accounts", len(texts))
         numbers = rules.accounts.numbers(accounts) if accounts and rules.accounts else None
         keys = name_keys(accounts) if accounts and labels.totals["of_accounts"][0] else None
         thresholds = self.thresholds.as_row()

@@ -6,7 +6,7 @@ import threading
 import time
 from pathlib import Path
 
-from sms_agent.behaviour.watch import Watch
+from sms_agent.behaviour.watch import Watch, warm_up
 from sms_agent.bus import BusError, Client, Interrupted, Writer, ensure_topics, partitions_of
 from sms_agent.bus.topics import ensure_traffic
 from sms_agent.errors import SmsFilterError
@@ -41,7 +41,7 @@ class ServedModel:
         self._writer: Writer | None = None
         self.observer = Observer()
         self.model = scoring.load()
-        self.model.warm_up()
+        warm_up(self.model)
         metrics.traffic_messages.set_function(lambda: self.model.traffic_messages)
         metrics.model_labels.set_function(lambda: self.model.label_count)
         metrics.model_trained.set_function(lambda: self.model.trained)

@@ -6,7 +6,7 @@ import logging
 import threading
 from collections.abc import Iterator
 
-from sms_agent.behaviour.watch import Watch, stages
+from sms_agent.behaviour.watch import Watch, stages, warm_up
 from sms_agent.bus import BusError, Client, Membership, connect, ensure_topics
 from sms_agent.bus.deadline import patiently
 from sms_agent.bus.topics import ensure_alerts, ensure_traffic, record_limit
@@ -50,7 +50,7 @@ def assembled(settings: AgentSettings, stop: threading.Event) -> Iterator[Agent]
             ensure_traffic(client, topics.traffic)
             ensure_alerts(client, topics.alerts)
         model = keep(LiveModel(client, topics, layout, settings.scoring, snapshots, metrics))
-        model.follower.model.warm_up()
+        warm_up(model.follower.model)
         health.watch()
 
         record_bytes = settings.delivery.max_record_bytes or record_limit(client, topics.outputs)

@@ -176,7 +176,7 @@ def _read_fenced(work: Record, start: int) -> int:
         if start - base >= masks.WINDOW - SHORT_TOKEN:
             base, ends = start, ~_alphabetic(work, start)
         length = trailing_zeros(ends >> start + 1 - base)
-        if not 0 < length < SHORT_TOKEN - 1:  # rare: a letter under a heap of marks
+        if not 0 < length < SHORT_TOKEN - 1:  # rare: empty, or a letter under a heap of marks
             length = _part_end(work, start + 1, False) - start - 1
             work.hashes[count] = word_hash(work, start + 1, start + 1 + length)
         kind = features.WORD if byte(work, start) == OPEN_GLYPH else features.MARK

@@ -31,7 +31,7 @@ def add_token_features(work: Record) -> tuple[int, int]:
     for token in range(padded):
         work.pairs[token] = hash_pair(work.partners[token], work.hashes[token], features.PAIR)
     if work.altered:
-        _add_triples(work, padded)
+        _finish_fenced(work, padded)
         if work.version > 1:  # version 1 of the features took four bytes in any alphabet
             _open_by_characters(work)
 
@@ -50,8 +50,8 @@ def add_token_features(work: Record) -> tuple[int, int]:
 
 
 @inlined
-def _add_triples(work: Record, padded: int) -> None:
-    """In a script without spaces one letter says little, so three in a row stand in for a word."""
+def _finish_fenced(work: Record, padded: int) -> None:
+    """Glyphs and symbols have no opening and no case. One glyph says little, so three in a row stand in for a word."""
     for token in range(padded):
         work.triples[token + 1] = hash_pair(work.pairs[token], work.hashes[token + 1], features.TRIPLE)
     out, in_a_row, end = work.feature_count, 0, 0
@@ -60,7 +60,7 @@ def _add_triples(work: Record, padded: int) -> None:
         in_a_row = (in_a_row * (work.starts[token] == end) + 1) * (fence == OPEN_GLYPH)
         work.found[at_index(out)] = new_feature(token, features.TRIPLE, wide(work.triples[token]))
         out, end = out + (in_a_row >= 3), wide(work.ends[token])
-        if fence >= OPEN_SYMBOL:  # it has no opening, and no case
+        if fence >= OPEN_SYMBOL:
             work.lengths[token] = work.fronts[token] = 0
     work.feature_count = out
 

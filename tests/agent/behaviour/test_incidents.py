@@ -90,3 +90,10 @@ def test_a_sample_of_huge_messages_takes_little_memory():
     finally:
         tracemalloc.stop()
     assert held < 400 * 39_000 / 3
+
+
+def test_a_flood_of_very_long_texts_goes_to_review():
+    fleet, text = Fleet(), f"{HARMLESS}. " * 20 + "And do bring the garden chairs"
+    fleet.decide([text] * 100, senders=[f"+4477009{number:05}" for number in range(100)])
+    fleet.wait(3)
+    assert "burst" in fleet.decide([text]).signals[0]

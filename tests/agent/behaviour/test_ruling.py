@@ -3,6 +3,8 @@ import json
 import pytest
 
 from sms_agent.behaviour.explaining import explain
+from sms_agent.behaviour.watch import stages
+from sms_agent.engine import Engine, Messages, Stage
 from sms_agent.model import Rules, RulesError
 from sms_agent.settings import Scoring
 from sms_agent.wire.decisions import encode_decisions
@@ -75,6 +77,24 @@ def test_an_explanation_has_the_verdict_that_the_engine_gives(tmp_path):
     ):
         found, decided = explain(fleet.model, text, None, account), fleet.decide([text], accounts=account)
         assert (found.spam, found.unsure, found.signals[-1]) == (decided.spam[0], decided.unsure[0], signal)
+
+
+def test_rules_that_change_during_a_batch_apply_from_the_next():
+    fleet = Fleet(rules={"account": {"bad": {"suspended": True}}})
+
+    class Reload(Stage):
+        def check(self, decisions):
+            fleet.model.rules = Rules({"account": {"good": {"suspended": True}, "bad": {}}})
+            return decisions.verdicts
+
+    engine, messages = (
+        Engine(lambda: fleet.model, [Reload(), *stages()]),
+        Messages([CHAT] * 2, accounts=["bad", "good"]),
+    )
+    assert [engine.decide(messages).verdicts.spam.tolist() for _ in range(2)] == [
+        [True, False],
+        [False, True],
+    ]
 
 
 def test_a_misspelt_category_and_a_missing_list_are_refused(tmp_path):

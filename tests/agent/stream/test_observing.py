@@ -32,7 +32,7 @@ def chat(count, seed=0):
 
 
 def observed(observer, texts):
-    observer.update(Decisions(Messages(texts), None, None, None))
+    observer.update(Decisions(Messages(texts), None, None, None, None))
     return observer
 
 

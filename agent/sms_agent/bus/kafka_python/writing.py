@@ -35,6 +35,8 @@ class KafkaPythonWriter(Writer):
                 raise
 
     def write(self, outgoing: Outgoing) -> None:
+        if not outgoing.values:  # its topic may not even exist
+            return
         send, topic = self._producer.send, outgoing.topic
         keys = outgoing.keys or [None] * len(outgoing.values)
         with translated(f"writing to {topic}"):
