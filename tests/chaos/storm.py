@@ -20,7 +20,9 @@ from tests.chaos.verifier import verify
 from tests.waiting import wait_for
 
 SESSION_TIMEOUT = 6
-SLACK = 40  # threads or descriptors: an agent has seven clients, and each may yet meet every broker
+# An agent has seven clients, and each may yet meet every broker, as a leader and as a coordinator.
+SLACK_THREADS = 7 * (3 + 1)
+SLACK_DESCRIPTORS = 3 * SLACK_THREADS  # librdkafka gives each such thread a socket and a pipe
 AGENT_FAULTS = ("kill_in_commit", "cut_in_commit", "pause", "kill", "cut", "restart")
 BROKER_FAULTS = ("kill_broker", "roll_brokers")
 _AMONG_THEM = ("kill_broker", *BROKER_FAULTS)
@@ -170,7 +172,9 @@ class Storm:
             client
             for client, (first, *later) in self.usage.items()
             if any(
-                u.threads > first.threads + SLACK or u.descriptors > first.descriptors + SLACK for u in later
+                u.threads > first.threads + SLACK_THREADS
+                or u.descriptors > first.descriptors + SLACK_DESCRIPTORS
+                for u in later
             )
         ]
 
