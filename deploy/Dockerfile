@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t sms-filter-agent:0.1.0 .
-FROM python:3.11.13-slim-bookworm AS base
+FROM python:3.14.8-slim-bookworm AS base
 
 # The entry point picks a faster processor class where it can. This one is for `docker exec`.
 ENV PATH=/opt/sms/bin:$PATH \

@@ -37,12 +37,12 @@ class Messages:
     recipients: Sequence[str | None] | None = None
     times: Sequence[int] | None = None  # in milliseconds since the epoch
     marks: Mapping[str, Sequence[int]] = field(default_factory=dict)  # the rows that have each of those two
-    read_again: "Callable[[Sequence[int]], Messages] | None" = None  # some rows, with every column
+    read_again: Callable[[Sequence[int]], Messages] | None = None  # some rows, with every column
 
     def __len__(self) -> int:
         return len(self.texts)
 
-    def sample(self, rows: Sequence[int]) -> "Messages":
+    def sample(self, rows: Sequence[int]) -> Messages:
         """These rows with all that is known of them, for a stage that needs no column of the others."""
         if self.read_again:
             return self.read_again(rows)
@@ -54,21 +54,21 @@ class Messages:
 @dataclass(frozen=True)
 class Decisions:
     messages: Messages
-    verdicts: "Verdicts"
-    model: "SpamFilter"  # the one that decided
-    rules: "Rules"  # the ones that it used; another thread may have given it new ones since
-    facts: "Facts"  # what it read in the texts
-    kept: dict["Stage", Any] = field(default_factory=dict)  # by a stage's `check`, for its `update`
+    verdicts: Verdicts
+    model: SpamFilter  # the one that decided
+    rules: Rules  # the ones that it used; another thread may have given it new ones since
+    facts: Facts  # what it read in the texts
+    kept: dict[Stage, Any] = field(default_factory=dict)  # by a stage's `check`, for its `update`
 
 
 class Stage:
     """A step after the model. Override either verb, or both."""
 
-    def needs(self, rules: "Rules") -> Collection[Column]:
+    def needs(self, rules: Rules) -> Collection[Column]:
         """The columns that it reads under these rules."""
         return ()
 
-    def check(self, decisions: Decisions) -> "Verdicts":
+    def check(self, decisions: Decisions) -> Verdicts:
         """The verdicts, changed or not. Count nothing here: a batch whose commit fails is checked again."""
         return decisions.verdicts
 
@@ -79,7 +79,7 @@ class Stage:
 class Engine:
     """`model` gives the current model, since a running one is replaced when its file changes."""
 
-    def __init__(self, model: "Callable[[], SpamFilter]", stages: Sequence[Stage] = ()) -> None:
+    def __init__(self, model: Callable[[], SpamFilter], stages: Sequence[Stage] = ()) -> None:
         self._model, self._stages = model, stages
 
     @property
@@ -121,7 +121,7 @@ def meaning(signal: str) -> str:
     return (SIGNALS | ENGINE_SIGNALS).get(signal, "This version does not know that signal.")
 
 
-def _marked(verdicts: "Verdicts", signal: str, rows: Sequence[int]) -> "Verdicts":
+def _marked(verdicts: Verdicts, signal: str, rows: Sequence[int]) -> Verdicts:
     import numpy as np  # `--help` imports this module
 
     marked = np.zeros(len(verdicts), bool)

@@ -12,15 +12,13 @@ import typing
 from collections.abc import Iterator, Mapping
 from dataclasses import MISSING, dataclass
 from pathlib import Path
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from sms_agent.errors import SmsFilterError
 
 VARIABLE_PREFIX = "SMS_AGENT_"
 _BOOLEANS = {"true": True, "yes": True, "on": True, "1": True}
 _BOOLEANS |= {"false": False, "no": False, "off": False, "0": False}
-
-T = TypeVar("T")
 
 
 class SettingsError(SmsFilterError):
@@ -152,7 +150,7 @@ def add_to_parser(parser: argparse.ArgumentParser, group: type) -> None:
             _add_argument(sections[setting.owner], setting)
 
 
-def build(
+def build[T](
     group: type[T], arguments: Mapping[str, object], environ: Mapping[str, str], file: Mapping[str, object]
 ) -> T:
     """Fill in `group` from the three sources. An empty variable counts as unset."""
@@ -169,12 +167,12 @@ def build(
     return _assemble(group, values)
 
 
-def _typed_fields(group: type) -> Iterator[tuple["dataclasses.Field[Any]", Any]]:
+def _typed_fields(group: type) -> Iterator[tuple[dataclasses.Field[Any], Any]]:
     hints = typing.get_type_hints(group)
     return ((field, hints[field.name]) for field in dataclasses.fields(group))
 
 
-def _assemble(group: type[T], values: Mapping[str, object]) -> T:
+def _assemble[T](group: type[T], values: Mapping[str, object]) -> T:
     chosen: dict[str, object] = {}
     for field, kind in _typed_fields(group):
         if isinstance(kind, type) and dataclasses.is_dataclass(kind):
@@ -184,7 +182,7 @@ def _assemble(group: type[T], values: Mapping[str, object]) -> T:
     return group(**chosen)
 
 
-def _add_argument(section: "argparse._ActionsContainer", setting: Setting) -> None:
+def _add_argument(section: argparse._ActionsContainer, setting: Setting) -> None:
     text = setting.declared.help
     if setting.default not in (MISSING, None, "", ()) and setting.default is not False:
         shown = ",".join(map(str, setting.default)) if setting.many else setting.default

@@ -232,7 +232,7 @@ class Scoring:
         if 0 in (self.spam_threshold, self.unsure_threshold):
             raise SettingsError("a threshold must be above 0")
 
-    def load(self) -> "SpamFilter":
+    def load(self) -> SpamFilter:
         """The model, with the thresholds and the rules set on it."""
         from sms_agent.model import Rules, SpamFilter, Thresholds
 

@@ -1,7 +1,6 @@
 """The dashboard's kinds of panel, and the PromQL that its queries share."""
 
 from collections.abc import Mapping
-from typing import TypeVar
 
 from grafana_foundation_sdk.builders import common, dashboard, heatmap, prometheus, stat, timeseries
 from grafana_foundation_sdk.models import common as styles
@@ -19,7 +18,6 @@ _COLOURS = {
 }
 
 Queries = Mapping[str, str]  # by legend
-Panel = TypeVar("Panel", stat.Panel, timeseries.Panel, heatmap.Panel)
 
 
 def series(metric: str, **labels: str) -> str:
@@ -98,7 +96,9 @@ def distribution(title: str, description: str, unit: str, histogram: str) -> hea
     )
 
 
-def _described(panel: Panel, title: str, description: str, unit: str) -> Panel:
+def _described[Panel: (stat.Panel, timeseries.Panel, heatmap.Panel)](
+    panel: Panel, title: str, description: str, unit: str
+) -> Panel:
     return panel.title(title).description(description).unit(unit).datasource(SOURCE).span(8).height(8)
 
 

@@ -23,7 +23,7 @@ class Corpus:
     lines: list[int]
 
     @classmethod
-    def of(cls, chunks: Iterable[Chunk]) -> "Corpus":
+    def of(cls, chunks: Iterable[Chunk]) -> Corpus:
         texts: list[str] = []
         spam: list[bool] = []
         files: list[str] = []

@@ -31,7 +31,7 @@ class Evaluation:
     mistakes: list[Mistake]
 
     @classmethod
-    def of(cls, trial: Trial, corpus: Corpus, method: str, wanted_ham_blocked: float) -> "Evaluation":
+    def of(cls, trial: Trial, corpus: Corpus, method: str, wanted_ham_blocked: float) -> Evaluation:
         spam, templates = corpus.spam[trial.rows], corpus.templates[trial.rows]
         probability, blocked, unsure, blockable = trial.outcomes
         cautions = [

@@ -28,7 +28,7 @@ class Confusion(NamedTuple):
     spam_caught: int
 
     @classmethod
-    def of(cls, spam: Flags, blocked: Flags) -> "Confusion":
+    def of(cls, spam: Flags, blocked: Flags) -> Confusion:
         return cls(*np.bincount(2 * spam + blocked, minlength=4).tolist())
 
     def measures(self) -> dict[str, float | None]:

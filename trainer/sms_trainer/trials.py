@@ -34,7 +34,7 @@ class Outcomes(NamedTuple):
     blockable: Flags  # False for what no threshold would block, such as text in unknown words
 
     @classmethod
-    def of(cls, model: SpamFilter, texts: list[str]) -> "Outcomes":
+    def of(cls, model: SpamFilter, texts: list[str]) -> Outcomes:
         verdicts, thresholds = model.classify(texts), model.thresholds
         model.thresholds = _BLOCK_ALL
         blockable = model.classify(texts).spam

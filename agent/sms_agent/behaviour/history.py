@@ -23,7 +23,7 @@ class Recent(NamedTuple):
     blocked: int = 0
     senders: int = 0
 
-    def plus(self, other: "Recent | Sighting") -> "Recent":
+    def plus(self, other: Recent | Sighting) -> Recent:
         counts = self.sampled + other.sampled, self.messages + other.messages, self.blocked + other.blocked
         return Recent(*counts, self.senders | other.senders)
 

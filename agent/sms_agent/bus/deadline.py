@@ -5,17 +5,14 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from sms_agent.bus.port import Interrupted
-
-T = TypeVar("T")
 
 _CLOSE_SECONDS = 3.0
 _SETTLES_WITHIN = 15.0
 
 
-def in_background(doing: str, call: Callable[[], T]) -> Future[T]:
+def in_background[T](doing: str, call: Callable[[], T]) -> Future[T]:
     outcome: Future[T] = Future()
 
     def attempt() -> None:
@@ -28,7 +25,7 @@ def in_background(doing: str, call: Callable[[], T]) -> Future[T]:
     return outcome
 
 
-def within(seconds: float, doing: str, call: Callable[[], T]) -> T:
+def within[T](seconds: float, doing: str, call: Callable[[], T]) -> T:
     """Run `call` on a thread of its own. If it overruns, it is left behind, and ends with its client."""
     try:
         return in_background(doing, call).result(seconds)
@@ -36,7 +33,7 @@ def within(seconds: float, doing: str, call: Callable[[], T]) -> T:
         raise Interrupted(f"Kafka did not answer within {seconds:g} s while {doing}") from None
 
 
-def patiently(call: Callable[[], T]) -> T:
+def patiently[T](call: Callable[[], T]) -> T:
     """Try again for a while. The brokers of a cluster hear of a new topic, or a new leader, one by one."""
     deadline = time.monotonic() + _SETTLES_WITHIN
     while True:

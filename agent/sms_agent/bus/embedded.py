@@ -24,7 +24,7 @@ def free_port() -> int:
 class EmbeddedBroker:
     """`with EmbeddedBroker() as broker:` serves at `broker.address`, and then leaves nothing behind."""
 
-    process: "subprocess.Popen[bytes]"
+    process: subprocess.Popen[bytes]
 
     def __init__(self, port: int = 0) -> None:
         self.port = port or free_port()

@@ -6,7 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from sms_agent.errors import SmsFilterError
 from sms_agent.settings import Delivery
@@ -14,7 +14,6 @@ from sms_agent.settings import Delivery
 if TYPE_CHECKING:
     from sms_agent.bus.member import Member
 
-T = TypeVar("T")
 Headers = Sequence[tuple[str, bytes | None]]
 
 DEFAULT_RECORD_BYTES = 1_000_000  # just under a broker's default limit
@@ -104,7 +103,7 @@ class Batch(ABC):
     def headers(self) -> list[Headers | None]: ...
 
 
-def filled(
+def filled[T](
     records: list[T], more: Callable[[int], list[T]], size: Callable[[list[T]], int], limit: int
 ) -> list[T]:
     """Adds what has arrived, in steps, until there are `limit` records or a batch's worth of unpacked bytes."""
@@ -189,7 +188,7 @@ class Membership:
         return max(60.0, self.delivery.session_timeout, 2 * self.delivery.transaction_timeout)
 
     @property
-    def writing(self) -> "Writing":
+    def writing(self) -> Writing:
         if self.delivery.transactional:
             return Writing(self.name, self.delivery.transaction_timeout, self.record_bytes)
         return Writing(record_bytes=self.record_bytes)
@@ -292,5 +291,5 @@ class Client(Closing):
         """Read outside any group. If an offset is gone: `Interrupted` if strict, else the oldest record."""
 
     @abstractmethod
-    def join(self, membership: Membership) -> "Member":
+    def join(self, membership: Membership) -> Member:
         """Also settles whatever transaction an earlier member of the same name left open."""

@@ -46,7 +46,7 @@ class Security:
     tokens: Tokens | None = field(repr=False)
 
     @classmethod
-    def of(cls, connection: Connection) -> "Security":
+    def of(cls, connection: Connection) -> Security:
         certificates = connection.ssl_ca_file or connection.ssl_cert_file
         logs_in = connection.sasl_username or connection.sasl_mechanism == "AWS_MSK_IAM"
         # Credentials travel without TLS only when that is asked for by name.

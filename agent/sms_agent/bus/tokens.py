@@ -89,7 +89,7 @@ def _from_provider(connection: Connection, secret: str | None) -> Token:
         raise Interrupted(f"cannot get a token from {url} ({error})") from None
     except OSError as error:
         raise BusError(f"cannot use --oauth-ca-file: {error}") from None
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         raise BusError(f"{url} did not answer with a token; check --oauth-token-url") from None
 
 

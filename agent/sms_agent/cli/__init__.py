@@ -161,6 +161,7 @@ def _program_parser(program: Program) -> argparse.ArgumentParser:
         + "\n".join(f"  {name:10}{summary}" for name, summary in program.commands.items()),
         epilog="'%(prog)s COMMAND --help' lists a command's options.",
         formatter_class=argparse.RawDescriptionHelpFormatter,
+        suggest_on_error=True,
     )
     parser.add_argument("command", choices=program.commands, metavar="COMMAND", help=argparse.SUPPRESS)
     parser.add_argument("--version", action=_ShowVersion, nargs=0, help="show the version and exit")

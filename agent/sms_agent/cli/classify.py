@@ -35,9 +35,9 @@ def run(options: Options) -> int:
     return 0
 
 
-def _rows(chunk: "Chunk", scores: Scores) -> list[str]:
+def _rows(chunk: Chunk, scores: Scores) -> list[str]:
     cells = {name: coloured(f"{name:7}", name) for name in ("ham", "unsure", "spam")}
-    outcomes = map(outcome, scores.spam.tolist(), scores.unsure.tolist())
+    outcomes = map(outcome, scores.spam.tolist(), scores.unsure.tolist(), strict=True)
     reasons, categories = scores.reason.column(), map(printable, scores.category.column())
     rows = zip(outcomes, scores.probability.tolist(), reasons, categories, chunk.texts, strict=True)
     return [
@@ -47,7 +47,7 @@ def _rows(chunk: "Chunk", scores: Scores) -> list[str]:
     ]
 
 
-def _records(chunk: "Chunk", scores: Scores, with_file: bool) -> list[Any]:
+def _records(chunk: Chunk, scores: Scores, with_file: bool) -> list[Any]:
     import numpy as np
 
     columns = {
@@ -65,7 +65,7 @@ def _records(chunk: "Chunk", scores: Scores, with_file: bool) -> list[Any]:
         "text": chunk.texts,
     }
     present = {name: column for name, column in columns.items() if column is not None}
-    return list(map(_record_type(tuple(present)), *present.values()))
+    return list(map(_record_type(tuple(present)), *present.values(), strict=True))
 
 
 @cache

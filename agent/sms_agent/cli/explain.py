@@ -49,7 +49,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _record(text: str, explanation: "Explanation", top: int) -> dict[str, Any]:
+def _record(text: str, explanation: Explanation, top: int) -> dict[str, Any]:
     return {
         "verdict": "spam" if explanation.spam else "ham",
         "spam_probability": explanation.probability,
@@ -64,7 +64,7 @@ def _record(text: str, explanation: "Explanation", top: int) -> dict[str, Any]:
     }
 
 
-def _table(text: str, explanation: "Explanation", top: int) -> list[str]:
+def _table(text: str, explanation: Explanation, top: int) -> list[str]:
     name = outcome(explanation.spam, explanation.unsure)
     rows = [(piece.weight, printable(piece.text)) for piece in explanation[:top]]
     if rest := explanation[top:]:

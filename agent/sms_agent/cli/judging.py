@@ -42,7 +42,7 @@ class ModelOptions:
     topics: Topics
     layout: Layout
 
-    def load(self) -> "SpamFilter":
+    def load(self) -> SpamFilter:
         model = self.scoring.load()
         if self.live:
             from sms_agent.bus import connect
@@ -54,7 +54,7 @@ class ModelOptions:
         return model
 
 
-def with_feedback(model: "SpamFilter", client: "Client", topics: Topics, layout: Layout) -> "SpamFilter":
+def with_feedback(model: SpamFilter, client: Client, topics: Topics, layout: Layout) -> SpamFilter:
     from sms_agent.stream.snapshots import resume
 
     with resume(client, topics, layout, model, None) as follower:
@@ -63,7 +63,7 @@ def with_feedback(model: "SpamFilter", client: "Client", topics: Topics, layout:
 
 
 class Coded(NamedTuple):
-    codes: "NDArray[np.integer]"
+    codes: NDArray[np.integer]
     values: Sequence[Any]
 
     def column(self) -> list[Any]:
@@ -73,15 +73,15 @@ class Coded(NamedTuple):
 class Scores(NamedTuple):
     """`Verdicts` in a form that can be received without loading Numba."""
 
-    probability: "NDArray[np.float64]"
-    spam: "NDArray[np.bool_]"
-    unsure: "NDArray[np.bool_]"
+    probability: NDArray[np.float64]
+    spam: NDArray[np.bool_]
+    unsure: NDArray[np.bool_]
     reason: Coded
     category: Coded
     signals: Coded
 
 
-def judged(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:
+def judged(feed: Feed, options: ModelOptions) -> Iterator[tuple[Chunk, Scores]]:
     is_large = (feed.reader.total_bytes or 0) >= LARGE_BYTES
     if is_large and sys.platform == "linux" and len(os.sched_getaffinity(0)) > 1:
         return _judged_aside(feed, options)
@@ -89,11 +89,11 @@ def judged(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]
     return ((chunk, _score(model, _columns(chunk))) for chunk in feed)
 
 
-def _columns(chunk: "Chunk") -> tuple[Any, ...]:
+def _columns(chunk: Chunk) -> tuple[Any, ...]:
     return chunk.texts, chunk.senders, chunk.accounts, chunk.recipients
 
 
-def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
+def _score(model: SpamFilter, columns: tuple[Any, ...]) -> Scores:
     from sms_agent.behaviour.watch import stages
     from sms_agent.model import REASONS
 
@@ -108,7 +108,7 @@ def _score(model: "SpamFilter", columns: tuple[Any, ...]) -> Scores:
     )
 
 
-def _judged_aside(feed: Feed, options: ModelOptions) -> Iterator[tuple["Chunk", Scores]]:
+def _judged_aside(feed: Feed, options: ModelOptions) -> Iterator[tuple[Chunk, Scores]]:
     from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
     from multiprocessing import get_context
 

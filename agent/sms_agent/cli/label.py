@@ -33,7 +33,7 @@ class Options:
 def user_name() -> str | None:
     try:
         return getpass.getuser()
-    except (KeyError, OSError):  # a container's user may have none
+    except KeyError, OSError:  # a container's user may have none
         return None
 
 
@@ -53,7 +53,7 @@ def run(options: Options) -> int:
     if max(len(by or ""), len(options.messages.account or "")) > LONGEST_NAME:
         raise SettingsError(f"--by and --account take up to {LONGEST_NAME} characters")
 
-    def encode(chunk: "Chunk") -> Outgoing:
+    def encode(chunk: Chunk) -> Outgoing:
         labels = chunk.labels or [str(label)] * len(chunk.texts)
         counts.update(labels)
         # An export names each message's account; that alone must not narrow the labels.

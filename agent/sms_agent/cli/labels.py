@@ -52,17 +52,17 @@ def run(options: Options) -> int:
     return 0
 
 
-def _entries(client: "Client", options: Options) -> "Iterator[list[Entry]]":
+def _entries(client: Client, options: Options) -> Iterator[list[Entry]]:
     from sms_agent.stream.history import entries
     from sms_agent.wire.formats import Format
 
     return entries(client, options.topics.feedback, Format(options.layout))
 
 
-def _list(client: "Client", options: Options) -> None:
+def _list(client: Client, options: Options) -> None:
     period, words = options.period.milliseconds, (options.text or "").casefold()
 
-    def is_wanted(entry: "Entry") -> bool:
+    def is_wanted(entry: Entry) -> bool:
         said = entry.said
         return (
             entry.time in period
@@ -82,7 +82,7 @@ def _list(client: "Client", options: Options) -> None:
             write_lines(list(map(_row, wanted)))
 
 
-def _record(entry: "Entry") -> dict[str, object]:
+def _record(entry: Entry) -> dict[str, object]:
     time, partition, offset, said, _ = entry
     return {
         "time": shown(time),
@@ -97,7 +97,7 @@ def _record(entry: "Entry") -> dict[str, object]:
     }
 
 
-def _row(entry: "Entry") -> str:
+def _row(entry: Entry) -> str:
     said = entry.said
     text = f"(reverts {said.reverts.by}) {said.text}" if said.reverts else said.text
     row = _COLUMNS.format(
@@ -106,7 +106,7 @@ def _row(entry: "Entry") -> str:
     return row if row.isprintable() else printable(row)
 
 
-def _revert(client: "Client", options: Options) -> None:
+def _revert(client: Client, options: Options) -> None:
     from sms_agent.bus import Outgoing
     from sms_agent.stream.history import undoing
     from sms_agent.wire.labels import Revert, encode_label, label_key
@@ -121,7 +121,7 @@ def _revert(client: "Client", options: Options) -> None:
     _show(changes, options)
 
 
-def _show(changes: "list[Change]", options: Options) -> None:
+def _show(changes: list[Change], options: Options) -> None:
     if options.printing.is_table:
         rows = [printable(f"{was.label:6} -> {becomes.label:6}  {was.text}") for was, becomes in changes]
         verb = "Would revert" if options.dry_run else "Reverted"

@@ -33,7 +33,7 @@ class MessageOptions:
     account: str | None = option(None, "the account of messages that name none", "ACCOUNT")
     reading: ReadOptions
 
-    def open(self, labelled: bool = False) -> "Feed":
+    def open(self, labelled: bool = False) -> Feed:
         texts = [text for text in self.texts if text != STANDARD_INPUT]
         paths = [os.path.expanduser(path) for path in self.input]
         if STANDARD_INPUT in self.texts:
@@ -79,11 +79,11 @@ class Feed:
     """The chunks of the arguments and then of the files."""
 
     texts: list[str]
-    reader: "MessageReader"
+    reader: MessageReader
     sender: str | None
     account: str | None
 
-    def __iter__(self) -> "Iterator[Chunk]":
+    def __iter__(self) -> Iterator[Chunk]:
         from sms_agent.files import Chunk
 
         given = [Chunk(ARGUMENTS, range(1, len(self.texts) + 1), self.texts)] if self.texts else []

@@ -37,7 +37,7 @@ def shown(milliseconds: int) -> str:
 def _second(seconds: int) -> str:
     try:
         return time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(seconds))
-    except (OverflowError, OSError):  # a producer may stamp a record with anything
+    except OverflowError, OSError:  # a producer may stamp a record with anything
         return str(seconds)
 
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def publish(
-    feed: Feed, connection: Connection, topics: Topics, topic: str, encode: "Callable[[Chunk], Outgoing]"
+    feed: Feed, connection: Connection, topics: Topics, topic: str, encode: Callable[[Chunk], Outgoing]
 ) -> int:
     """Return the number of records written, once the broker has them all."""
     from sms_agent.bus import BusError, connect, ensure_topics

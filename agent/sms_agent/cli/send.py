@@ -35,7 +35,7 @@ def run(options: Options) -> int:
     remade = bool(options.messages.sender or options.messages.account or any(chosen))
     format.write({"text": ""})  # refuses a format that cannot be written, before anything is read
 
-    def encode(chunk: "Chunk") -> Outgoing:
+    def encode(chunk: Chunk) -> Outgoing:
         keys = [sender.encode(errors="replace") or None for sender in chunk.senders or ()] or None
         values = _made(chunk, format)
         if chunk.records and not remade and options.layout.format != "text":
@@ -48,7 +48,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _is_readable(record: str, format: "Format") -> bool:
+def _is_readable(record: str, format: Format) -> bool:
     """Such records go as they are, with all their fields."""
     from sms_agent.wire.parsing import Unreadable
 
@@ -59,7 +59,7 @@ def _is_readable(record: str, format: "Format") -> bool:
     return True
 
 
-def _made(chunk: "Chunk", format: "Format") -> list[bytes]:
+def _made(chunk: Chunk, format: Format) -> list[bytes]:
     columns = {role: column for role in _ROLES if (column := getattr(chunk, f"{role}s"))}
     values = []
     for line, cells in zip(chunk.lines, zip(*columns.values(), strict=True), strict=True):

@@ -61,7 +61,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _print_topics(topics: "list[TopicStatus]") -> None:
+def _print_topics(topics: list[TopicStatus]) -> None:
     rows = [
         [t.name, str(t.partitions), f"{t.offsets:,}", "" if t.lag is None else f"{t.lag:,}"]
         if t.exists
@@ -71,7 +71,7 @@ def _print_topics(topics: "list[TopicStatus]") -> None:
     _print_table([["topic", "partitions", "offsets", "lag"], *rows])
 
 
-def _print_agents(group: str, agents: "list[AgentStatus]") -> None:
+def _print_agents(group: str, agents: list[AgentStatus]) -> None:
     if not agents:
         print(f"No agent is running in group {group}.\n")
         return
@@ -85,7 +85,7 @@ def _print_agents(group: str, agents: "list[AgentStatus]") -> None:
     _print_table(rows)
 
 
-def _print_model(model: "ModelStatus") -> None:
+def _print_model(model: ModelStatus) -> None:
     print(f"Model {model.identity}: base {model.base} with {model.labels:,} labels.")
     print(f"It has counted {model.ham:,} ham and {model.spam:,} spam.")
     print(

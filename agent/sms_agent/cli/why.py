@@ -72,7 +72,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _accounts(client: "Client", options: Options, found: "list[Found]") -> list[dict[str, Any]]:
+def _accounts(client: Client, options: Options, found: list[Found]) -> list[dict[str, Any]]:
     from sms_agent.stream.reasons import explained, label_behind, reasons_then
     from sms_agent.wire.formats import Format
 
@@ -100,7 +100,7 @@ def _accounts(client: "Client", options: Options, found: "list[Found]") -> list[
     return accounts
 
 
-def _dead_letter(record: "Record") -> dict[str, Any]:
+def _dead_letter(record: Record) -> dict[str, Any]:
     from sms_agent.stream.dead_letters import CAUSE, DETAIL
 
     cause, detail = (
@@ -114,7 +114,7 @@ def _dead_letter(record: "Record") -> dict[str, Any]:
     }
 
 
-def _decision(decision: "Decision", reasons: "Reasons") -> dict[str, Any]:
+def _decision(decision: Decision, reasons: Reasons) -> dict[str, Any]:
     name = outcome(decision.verdict == "spam", decision.unsure)
     because = [f"It was {_DONE[name]} {_BY.get(decision.reason, f'by a {decision.reason}')}."]
     if reasons.pieces:
@@ -142,7 +142,7 @@ def _decision(decision: "Decision", reasons: "Reasons") -> dict[str, Any]:
     }
 
 
-def _today(decision: "Decision", today: "Explanation", label: "Entry | None") -> dict[str, Any]:
+def _today(decision: Decision, today: Explanation, label: Entry | None) -> dict[str, Any]:
     name = outcome(today.spam, today.unsure)
     differs = name != outcome(decision.verdict == "spam", decision.unsure)
     said = (
@@ -161,13 +161,13 @@ def _today(decision: "Decision", today: "Explanation", label: "Entry | None") ->
     }
 
 
-def _label(entry: "Entry") -> dict[str, Any]:
+def _label(entry: Entry) -> dict[str, Any]:
     return {name: getattr(entry.said, name) for name in ("label", "by", "source", "account", "text")} | {
         "time": shown(entry.time)
     }
 
 
-def _told(entry: "Entry") -> str:
+def _told(entry: Entry) -> str:
     said = entry.said
     scope = f" for the account {said.account}" if said.account else ""
     undoing = f", reverting {said.reverts.by}" if said.reverts else ""

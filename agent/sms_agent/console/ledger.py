@@ -30,7 +30,7 @@ class Stamp(NamedTuple):
     def version(self) -> str:
         return f"{self.partition}:{self.offset}"
 
-    def replaces(self, other: "Stamp") -> bool:
+    def replaces(self, other: Stamp) -> bool:
         later = (self.stamped_by_broker, self.time) >= (other.stamped_by_broker, other.time)
         return self.partition == other.partition or later
 

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from operator import attrgetter
-from typing import TypeVar
 
 import msgspec
 
@@ -22,8 +21,6 @@ from sms_agent.console.review import Waiting
 from sms_agent.console.searching import Wanted, searchable
 from sms_agent.engine import meaning
 from sms_agent.stream.finding import Search
-
-T = TypeVar("T")
 
 _MOST_CHARACTERS = 200_000  # in one answer's rows
 _GROUPS_SHOWN, _TEXTS_SHOWN = 8, 5
@@ -156,7 +153,7 @@ def _fits(message: Message, query: queries.Review | queries.Live) -> bool:
     return query.account in ("", message.account) and query.category in ("", message.category)
 
 
-def _paged(
+def _paged[T](
     feeds: Feeds,
     found: Sequence[T],
     query: queries.Listing,

@@ -41,7 +41,7 @@ class _Campaign(NamedTuple):
 def _campaigns(texts: list[str]) -> list[_Campaign]:
     columns = new_reader().columns(texts, WITH_KEYS)
     keys = (columns["template"] ^ columns["contacts"]).view("u8")
-    return list(map(_Campaign, keys.tolist(), columns["shared_host"].tolist()))
+    return list(map(_Campaign, keys.tolist(), columns["shared_host"].tolist(), strict=True))
 
 
 class _Kept(NamedTuple):

@@ -60,7 +60,7 @@ class Agent:
         try:
             connection.request("GET", "/readyz")
             return connection.getresponse().status == 200
-        except (OSError, http.client.HTTPException):
+        except OSError, http.client.HTTPException:
             return False
         finally:
             connection.close()

@@ -27,7 +27,7 @@ class Dialect:
     padded: bool = False
 
     @classmethod
-    def of(cls, sample: Block, separator: str) -> "Dialect":
+    def of(cls, sample: Block, separator: str) -> Dialect:
         lines = [line for line in sample.lines[:200] if separator in line and line.strip(separator)]
         padded = bool(lines) and all(line.partition(separator)[2].startswith(" ") for line in lines)
         if separator != "\t":

@@ -54,7 +54,7 @@ def json_columns(
     for first, lines in blocks:
         try:
             records = list(map(decode, lines))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             numbers, objects, lines = _parse_each(Block(first, lines), summary)
             values = {role: [item.get(key) for item in objects] for role, key in keys.items()}
         else:

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 from numba import config, njit
@@ -15,9 +15,8 @@ from numba.extending import register_jitable
 
 from sms_agent.machine.linking import AS_PART, AS_PROGRAM
 
-Array: TypeAlias = Any  # a NumPy array, as compiled code sees it
-Record: TypeAlias = Any  # one row of an array of `records`, passed by reference
-Function = TypeVar("Function", bound=Callable[..., Any])
+type Array = Any  # a NumPy array, as compiled code sees it
+type Record = Any  # one row of an array of `records`, passed by reference
 
 # Without Numba's runtime there is no reference counting, which would cost more than the work itself.
 # Sums of floats may be reordered, so that many can be added at once.
@@ -58,17 +57,17 @@ def constants(values: Iterable[int]) -> list[int]:
     return [cast(int, np.int64(value)) for value in values]
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function for compiled callers. Python can call it too, and then runs it as written."""
     return cast(Function, register_jitable(pipeline_class=AS_PART, **_OPTIONS)(function))
 
 
-def inlined(function: Function) -> Function:
+def inlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Like `kernel`, for a small function that is compiled into each of its callers."""
     return cast(Function, register_jitable(pipeline_class=AS_PART, forceinline=True, **_OPTIONS)(function))
 
 
-def entry(function: Function) -> Function:
+def entry[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls, and keep its machine code on disk."""
     if config.DISABLE_JIT:
         return np.errstate(over="ignore")(function)  # hashes wrap around on purpose

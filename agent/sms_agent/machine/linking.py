@@ -43,7 +43,7 @@ class _Part(_Library):
         return 0
 
     @property
-    def codegen(self) -> "_Part":
+    def codegen(self) -> _Part:
         return self
 
     def set_env(self, name: str, environment: object) -> None:

@@ -8,8 +8,6 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import lower_builtin, type_callable
 
-from sms_agent.machine.compiling import Function
-
 ROW_WIDTH = 32
 
 I8, I32, I64 = ir.IntType(8), ir.IntType(32), ir.IntType(64)
@@ -45,7 +43,7 @@ class _Builder:
         return self.repeated(self.trunc(byte, I8), 64)
 
 
-def compiled_as(build: Callable[..., Any]) -> Callable[[Function], Function]:
+def compiled_as[Function: Callable[..., Any]](build: Callable[..., Any]) -> Callable[[Function], Function]:
     """Have compiled code use `build` in place of a function. It gets arrays, and every number as 64 bits."""
 
     def register(function: Function) -> Function:

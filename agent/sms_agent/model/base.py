@@ -78,8 +78,8 @@ class Base:
         reader: Reader,
         calibration: Calibration,
         counts: Array,
-        by_category: "CategoryWeights | None" = None,
-    ) -> "Base":
+        by_category: CategoryWeights | None = None,
+    ) -> Base:
         """`counts` has (ham, spam) for every slot, and for the messages themselves in a last row."""
         slots = np.flatnonzero(counts[:-1, 0] + counts[:-1, 1]).astype(np.uint32)
         occupied, messages = counts[slots].astype(np.float32), counts[-1].astype(np.float64)

@@ -39,7 +39,7 @@ class Explanation(tuple[Piece, ...]):
     label_place: tuple[int, int] | None  # the partition and offset of a label that bore on it
     bias: float
 
-    def __new__(cls, pieces: Iterable[Piece]) -> "Explanation":
+    def __new__(cls, pieces: Iterable[Piece]) -> Explanation:
         return super().__new__(cls, sorted(pieces, key=lambda piece: -abs(piece.weight)))
 
     def take_verdict(self, verdicts: Verdicts) -> None:
@@ -77,7 +77,7 @@ def _base_shares(base: Base, found_features: Array, found: Record, signals: tupl
     shares = cells[:, FOR_HAM] + cells[:, FOR_SPAM]
     if base.calibration.category_slope and "padded" not in signals:
         shares += base.calibration.category_slope * (cells[:, found.spam_column] - cells[:, found.ham_column])
-    return shares.astype(float) * length_scale(counted.sum())
+    return shares.astype(float) * length_scale(int(counted.sum()))
 
 
 def _pieces(reader: Reader, text: str, found_features: Array, shares: Array) -> list[Piece]:

@@ -119,7 +119,7 @@ class Labels:
             else None
         )
 
-    def copy(self) -> "Labels":
+    def copy(self) -> Labels:
         twin, used = Labels(len(self.counts) - 1), np.flatnonzero(self.counts.view(np.int64))
         twin.table, twin.totals, twin.counts[used] = self.table.copy(), self.totals.copy(), self.counts[used]
         return twin

@@ -85,7 +85,7 @@ class Rules:
             raise RulesError(f"cannot read the block list {error.filename}: {error.strerror}") from None
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "Rules":
+    def load(cls, path: str | os.PathLike[str]) -> Rules:
         try:
             return cls(tomllib.loads(Path(path).read_text(encoding="utf-8-sig")), Path(path).parent)
         except OSError as error:

@@ -75,16 +75,16 @@ class SpamFilter:
     # Getting and keeping one
 
     @classmethod
-    def starter(cls) -> "SpamFilter":
+    def starter(cls) -> SpamFilter:
         """The model that ships with the package."""
         return cls.load(STARTER)
 
     @classmethod
-    def empty(cls, settings: FeatureSettings = DEFAULT_SETTINGS) -> "SpamFilter":
+    def empty(cls, settings: FeatureSettings = DEFAULT_SETTINGS) -> SpamFilter:
         return cls(Base.of(new_reader(settings), _KNOWING_NOTHING, np.zeros((1, 2))))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str]) -> "SpamFilter":
+    def load(cls, path: str | os.PathLike[str]) -> SpamFilter:
         stored = storage.load(Path(path))
         loaded = cls(stored.base, stored.thresholds)
         loaded._labels, loaded._inherited, loaded.notes = stored.labels, stored.inherited, stored.notes
@@ -98,7 +98,7 @@ class SpamFilter:
             learned = self._labels, self._inherited, self._traffic.summaries()
             storage.save(Path(path), storage.Stored(self.base, *learned, self.thresholds, dict(notes or {})))
 
-    def copy(self) -> "SpamFilter":
+    def copy(self) -> SpamFilter:
         twin = SpamFilter(self.base, self.thresholds)
         twin.rules, twin.notes, twin.subscribers_to_block = (
             self.rules,
@@ -253,11 +253,11 @@ class SpamFilter:
             if self._inherited:
                 self._inherited.unstamp()
 
-    def reads_like(self, other: "SpamFilter") -> bool:
+    def reads_like(self, other: SpamFilter) -> bool:
         """Whether adopting the other's labels gives exactly what applying them again would."""
         return (self.settings, self.base.reader.knowledge) == (other.settings, other.base.reader.knowledge)
 
-    def adopt_labels(self, other: "SpamFilter") -> bool:
+    def adopt_labels(self, other: SpamFilter) -> bool:
         """Take over another filter's labels and traffic. False if this one has labels, or hashes otherwise."""
         if self._labels.table.row_count or self._inherited or self._hashing != other._hashing:
             return False

@@ -84,7 +84,7 @@ class Table:
         _copy_entries(entries, self.entries)
         self.entry_count += len(entries)
 
-    def copy(self) -> "Table":
+    def copy(self) -> Table:
         twin = Table(self.rows.dtype)
         twin.add_rows(self.row_bytes())
         twin.entries, twin.entry_count = self.entries.copy(), self.entry_count

@@ -66,7 +66,7 @@ class Verdicts:
             for bits in self._distinct_signals[0].tolist()
         ]
 
-    def take(self, rows: Array) -> "Verdicts":
+    def take(self, rows: Array) -> Verdicts:
         return replace(self, **{name: getattr(self, name)[rows] for name in _COLUMNS})
 
     def overruled(
@@ -76,7 +76,7 @@ class Verdicts:
         spam: bool | None = None,
         unsure: bool | None = None,
         reason: str | None = None,
-    ) -> "Verdicts":
+    ) -> Verdicts:
         """For a stage of the engine: the same verdicts, with a signal added to some rows and these changes."""
         names = tuple(dict.fromkeys((*self.signal_names, signal)))
         if len(names) > _SIGNAL_BITS:

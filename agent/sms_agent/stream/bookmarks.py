@@ -24,10 +24,10 @@ class Bookmark(NamedTuple):
         return json.dumps(json.loads(note or "{}") | {"bookmark": str(self)})
 
     @classmethod
-    def found_in(cls, note: str) -> "Bookmark | None":
+    def found_in(cls, note: str) -> Bookmark | None:
         try:
             steps = zlib.decompress(base64.b64decode(json.loads(note)["bookmark"])).split()
             *waiting, read = accumulate(map(int, steps))
-        except (ValueError, LookupError, TypeError, zlib.error):  # anyone may commit any note
+        except ValueError, LookupError, TypeError, zlib.error:  # anyone may commit any note
             return None
         return cls(read, frozenset(waiting))

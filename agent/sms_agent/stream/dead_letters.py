@@ -61,7 +61,7 @@ def origin(letter: Record) -> Origin | None:
         topic, number, offset = (added[SOURCE] or b"").decode().split(":")
         cause = (added[CAUSE] or b"").decode()
         return Origin(Partition(topic, int(number)), int(offset), cause, TRUNCATED not in added)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         return None
 
 

@@ -66,7 +66,7 @@ class Search:
         )
         try:
             message = decode_json(self.format.codec.document(value, letter.headers))
-        except (Unreadable, Stalled):
+        except Unreadable, Stalled:
             sender = (
                 self.sender
                 if self.sender and (_has_word(value, self.sender) or letter.key == self.sender.encode())

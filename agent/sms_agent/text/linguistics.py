@@ -22,7 +22,7 @@ class LinguisticsError(SmsFilterError):
     """A text option needs something of NLTK's that is not there."""
 
 
-def word_rewriter(settings: "FeatureSettings") -> Step | None:
+def word_rewriter(settings: FeatureSettings) -> Step | None:
     """The step that these settings ask for, or None, in which case NLTK is never imported.
 
     It rewrites plain words only. Links, numbers, punctuation and capitals are evidence, so they stay.

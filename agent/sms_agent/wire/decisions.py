@@ -128,7 +128,7 @@ def decode_decision(value: bytes, format: Format) -> Decision | None:
             fields._replace(text=found["text"]) if isinstance(found.get("text"), str) else fields,
             found.get("would_block") is True,
         )
-    except (Unreadable, LookupError, TypeError, ValueError, OverflowError):
+    except Unreadable, LookupError, TypeError, ValueError, OverflowError:
         return None
 
 

@@ -61,7 +61,7 @@ class Inbound:
             self.documents[row] = with_whole_text(self.documents[row], whole.text)
             self.longest = max(self.longest, len(self.documents[row]))
 
-    def only(self, rows: list[int]) -> "Inbound":
+    def only(self, rows: list[int]) -> Inbound:
         """`rows` are in order."""
         documents, ids, texts = (_take(column, rows) for column in (self.documents, self.ids, self.texts))
         names = {name: _take(column, rows) for name, column in self.names.items()}
@@ -71,7 +71,7 @@ class Inbound:
             kept._note(self, {row: at for row, at in places if at < len(rows) and rows[at] == row})
         return kept
 
-    def extend(self, more: "Inbound") -> None:
+    def extend(self, more: Inbound) -> None:
         self._note(more, dict(enumerate(range(len(self.texts), len(self.texts) + len(more.texts)))))
         self.documents += more.documents
         self.ids += more.ids
@@ -80,7 +80,7 @@ class Inbound:
             column += more.names[name]
         self.longest = max(self.longest, more.longest)
 
-    def _note(self, other: "Inbound", places: Mapping[int, int]) -> None:
+    def _note(self, other: Inbound, places: Mapping[int, int]) -> None:
         """Take over what is known of some of the other's rows, which have these places here."""
         self.undecoded |= {places[row] for row in other.undecoded if row in places}
         self.unreadable |= {places[row]: why for row, why in other.unreadable.items() if row in places}
@@ -133,7 +133,7 @@ class BatchDecoder:
             self._read_one(inbound, row, values[row], (headers and headers[row]) or ())
         return inbound
 
-    def _decoder(self, columns: tuple[str, ...]) -> "msgspec.json.Decoder[Any] | None":
+    def _decoder(self, columns: tuple[str, ...]) -> msgspec.json.Decoder[Any] | None:
         if columns not in self._decoders:
             paths = {
                 role: self._paths[role] for role in ("id", "text", "part", *map(_NAMES.__getitem__, columns))
@@ -156,7 +156,7 @@ class BatchDecoder:
         return documents
 
     def _read_directly(
-        self, decoder: "msgspec.json.Decoder[Any]", documents: list[bytes], columns: tuple[str, ...]
+        self, decoder: msgspec.json.Decoder[Any], documents: list[bytes], columns: tuple[str, ...]
     ) -> tuple[Inbound, list[int]]:
         parsed, failed = _parse_each(decoder, documents)
         ids, texts = self._column(parsed, "id"), self._column(parsed, "text")
@@ -223,7 +223,7 @@ class _Filler:
     id, text = _ABSENT, ""
     sender = account = recipient = part = None
 
-    def __getattr__(self, _: str) -> "_Filler":
+    def __getattr__(self, _: str) -> _Filler:
         return self
 
 
@@ -237,7 +237,7 @@ def _parse_each(decoder: msgspec.json.Decoder[Any], documents: list[bytes]) -> t
     while len(parsed) < len(documents):
         try:
             parsed.extend(attempts)  # keeps what came before an error, and resumes after it
-        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+        except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
             failed.append(len(parsed))
             parsed.append(_FILLER)
     return parsed, failed

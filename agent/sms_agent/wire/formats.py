@@ -86,7 +86,7 @@ def _part(given: object) -> Part | None:
         return None
     try:
         return Part(ref, int(given["number"]), int(given["of"]))
-    except (KeyError, TypeError, ValueError):
+    except KeyError, TypeError, ValueError:
         return None
 
 

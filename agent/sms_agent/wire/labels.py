@@ -37,7 +37,7 @@ class Feedback(NamedTuple):
     reverts: Revert | None = None
     verdict: str | None = None  # what the agent had decided, if the record is a decision with a label added
 
-    def placed(self, timestamp: int, partition: int, offset: int) -> "Label":
+    def placed(self, timestamp: int, partition: int, offset: int) -> Label:
         from sms_agent.model import Label  # `sms-agent label` uses this module and needs no model
 
         return Label(self.text, self.label, timestamp, partition, offset, self.by, self.source, self.account)
@@ -105,7 +105,7 @@ def _revert(given: object) -> Revert | None:
         return None
 
 
-def labels_in(batch: Batch, format: Format) -> "list[Label]":
+def labels_in(batch: Batch, format: Format) -> list[Label]:
     """The readable labels, each stamped with its place in the topic."""
     labels = []
     columns = batch.values(), batch.timestamps(), batch.partitions(), batch.offsets()

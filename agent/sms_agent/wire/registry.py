@@ -83,7 +83,7 @@ def _error_code(error: HTTPError) -> object:
     try:
         with error:
             return json.load(error)["error_code"]
-    except (OSError, HTTPException, ValueError, LookupError, TypeError):
+    except OSError, HTTPException, ValueError, LookupError, TypeError:
         return None
 
 

@@ -58,7 +58,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _print_section(name: str, entries: "list[Entry]", markdown: bool) -> None:
+def _print_section(name: str, entries: list[Entry], markdown: bool) -> None:
     from sms_trainer.cli.terminal import print_markdown_table, print_table
     from sms_trainer.measures import TITLES, shown
 

@@ -47,7 +47,7 @@ def run(options: Options) -> int:
     return 0
 
 
-def _print_figures(evaluation: "Evaluation") -> None:
+def _print_figures(evaluation: Evaluation) -> None:
     from sms_trainer.cli.terminal import print_table
 
     delivered, blocked, missed, caught = evaluation.confusion
@@ -68,7 +68,7 @@ def _print_figures(evaluation: "Evaluation") -> None:
     print("To set a threshold, give --spam-threshold to sms-trainer train or to sms-agent.")
 
 
-def _print_mistakes(evaluation: "Evaluation") -> None:
+def _print_mistakes(evaluation: Evaluation) -> None:
     confusion = evaluation.confusion
     for label, title, count in (
         ("ham", "Blocked ham", confusion.ham_blocked),

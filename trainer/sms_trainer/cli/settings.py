@@ -32,7 +32,7 @@ class Data:
     dataset_dir: Path | None = option(None, "where it is kept (default: ~/.cache/sms-filter-agent)", "DIR")
     reading: ReadOptions
 
-    def reader(self) -> "MessageReader":
+    def reader(self) -> MessageReader:
         from sms_agent.files import MessageReader
 
         paths = list(self.files)
@@ -78,7 +78,7 @@ class Training:
         within=(MIN_HASH_BITS, MAX_HASH_BITS),
     )
 
-    def recipe(self, like: "SpamFilter | None" = None) -> "Recipe":
+    def recipe(self, like: SpamFilter | None = None) -> Recipe:
         """The text options of a base model, or else of `like`, cannot be changed."""
         from sms_agent.text.linguistics import word_rewriter
         from sms_trainer.recipe import Recipe
@@ -107,12 +107,12 @@ class Splitting:
     seed: int = option(0, "decides the split", "N", within=(0, 2**32 - 1))
     group_templates: bool = option(True, "keep the repeats of a template on one side")
 
-    def groups(self, corpus: "Corpus") -> "Rows":
+    def groups(self, corpus: Corpus) -> Rows:
         import numpy as np
 
         return corpus.templates if self.group_templates else np.arange(len(corpus))
 
-    def splits(self, corpus: "Corpus") -> "list[Split]":
+    def splits(self, corpus: Corpus) -> list[Split]:
         from sms_trainer.splits import folds, holdout
 
         if self.folds:
@@ -148,7 +148,7 @@ class Testing:
     mistakes: int = option(20, "how many of each kind of mistake to explain", "N", within=(0, 10**9))
 
 
-def load_model(name: str) -> "SpamFilter":
+def load_model(name: str) -> SpamFilter:
     from sms_agent.model import SpamFilter
 
     return SpamFilter.starter() if name == STARTER else SpamFilter.load(Path(name).expanduser())

@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
-from typing import Any, TypeVar
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -13,8 +13,6 @@ from rich.table import Table
 
 from sms_agent.files import Chunk, FileSummary, MessageReader
 from sms_agent.logs import printable
-
-T = TypeVar("T")
 
 
 def _console(stderr: bool = False) -> Console:
@@ -28,7 +26,7 @@ def _progress() -> Progress:
     return Progress(console=_console(stderr=True), transient=True, disable=not sys.stderr.isatty())
 
 
-def tracked(items: Sequence[T], doing: str) -> Iterator[T]:
+def tracked[T](items: Sequence[T], doing: str) -> Iterator[T]:
     with _progress() as progress:
         yield from progress.track(items, description=doing)
 

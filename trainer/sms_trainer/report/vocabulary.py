@@ -33,7 +33,7 @@ class Vocabulary:
     spammiest: list[Word]
 
     @classmethod
-    def of(cls, texts: Iterable[str], spam: Flags, settings: FeatureSettings) -> "Vocabulary":
+    def of(cls, texts: Iterable[str], spam: Flags, settings: FeatureSettings) -> Vocabulary:
         in_ham: Counter[str] = Counter()
         in_spam: Counter[str] = Counter()
         for text, is_spam in zip(texts, spam.tolist(), strict=True):

@@ -5,7 +5,7 @@ import logging
 import re
 from collections import deque
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import Any
 
 from kafka import errors
 
@@ -14,8 +14,6 @@ from sms_agent.bus.deadline import close_quietly, within
 from sms_agent.bus.port import BusError
 
 log = logging.getLogger(__name__)
-
-T = TypeVar("T")
 
 
 def failure(error: BaseException, doing: str) -> BusError:
@@ -36,7 +34,7 @@ def translated(doing: str) -> Iterator[None]:
         raise failure(error, doing) from None
 
 
-def bounded(seconds: float, doing: str, call: Callable[[], T]) -> T:
+def bounded[T](seconds: float, doing: str, call: Callable[[], T]) -> T:
     """For the calls that kafka-python lets wait for ever."""
     with translated(doing):
         return within(seconds, doing, call)

@@ -94,7 +94,7 @@ def _headers_of(messages: list[Any]) -> list[Any]:
     while len(column) < len(messages):
         try:
             column.extend(each)
-        except (SystemError, UnicodeDecodeError):
+        except SystemError, UnicodeDecodeError:
             # A name that is not UTF-8 leaves the binding with a broken list, which must not be read again.
             broken = messages[len(column)]
             broken.set_headers([])

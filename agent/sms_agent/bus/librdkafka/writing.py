@@ -94,7 +94,7 @@ class LibrdkafkaWriter(Writer):
         if outgoing.headers and any(outgoing.headers):
             columns += [repeat(_ANY_PARTITION), repeat(None), repeat(None), repeat(_NOW)]
             columns.append(islice(outgoing.headers, start, None))
-        return map(self._producer.produce, *columns)
+        return map(self._producer.produce, *columns, strict=False)
 
     def _drain(self) -> None:
         deadline = time.monotonic() + self._timeout + 1

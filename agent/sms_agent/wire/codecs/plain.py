@@ -64,7 +64,7 @@ def payload_content(message: Any) -> Content | None:
         return None
     try:
         return decode_payload(bytes.fromhex(binary), data_coding(message))
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise Unreadable("encoding", "binary is not hexadecimal") from None
 
 

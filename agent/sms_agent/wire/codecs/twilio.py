@@ -32,5 +32,5 @@ class TwilioCodec(Codec):
     def unbundle(self, value: bytes) -> list[bytes]:
         try:
             return list(map(bytes, msgspec.json.decode(value, type=list[msgspec.Raw])))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             return []
