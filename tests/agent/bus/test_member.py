@@ -4,6 +4,7 @@ import dataclasses
 
 import pytest
 from confluent_kafka.admin import NewPartitions
+from kafka.coordinator.consumer import ConsumerProtocolAssignment
 
 from sms_agent.bus import Interrupted, Membership, MissingTopic, Partition, connect, ensure_topics
 from sms_agent.bus.port import Committed
@@ -116,3 +117,19 @@ def test_a_batch_is_bounded_by_its_unpacked_size(join, bootstrap, topics):
     with join() as member:
         wait_for(lambda: sizes.append(len(member.poll(10_000, 0.1))) or sum(sizes) == 600)
     assert max(sizes) * 40_000 < 8 << 20
+
+
+def test_an_assignment_that_kafka_python_cannot_parse_is_a_reason_to_join_again(
+    bootstrap, topics, monkeypatch
+):
+    """A coordinator sends no bytes at all to a member that the group's leader left out."""
+    decode = ConsumerProtocolAssignment.decode
+    membership = Membership.of(topics.group_id, topics.inbound, Delivery(instance_id="only"), 10**6)
+    with connect(Connection(bootstrap, client="kafka-python")) as client:
+        write(client, topics.inbound[0], numbered(3))
+        with monkeypatch.context() as patch, client.join(membership) as member:
+            patch.setattr(ConsumerProtocolAssignment, "decode", lambda _: decode(b""))
+            with pytest.raises(Interrupted):
+                take(member, 1)
+        with client.join(membership) as member:
+            assert take(member, 3) == (numbered(3), 0)

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 import re
+import struct
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -30,7 +31,7 @@ def failure(error: BaseException, doing: str) -> BusError:
 def translated(doing: str) -> Iterator[None]:
     try:
         yield
-    except errors.KafkaError as error:
+    except (errors.KafkaError, struct.error) as error:  # the latter: an answer that it cannot parse
         raise failure(error, doing) from None
 
 
