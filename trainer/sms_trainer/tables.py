@@ -18,6 +18,7 @@ from anyascii import anyascii
 from confusable_homoglyphs.confusables import confusables_data
 from numpy.typing import NDArray
 from publicsuffixlist import PublicSuffixList
+from regex._regex import fold_case
 
 from sms_agent.files import MessageReader
 from sms_agent.text import characters as sorts
@@ -45,6 +46,9 @@ _LETTER_IN_COSTUME = regex.compile(
     r"(?:SQUARED|CIRCLED|PARENTHESIZED) LATIN \w+ LETTER (\w)$|SMALL CAPITAL (\w)$"
 )
 _LATIN = regex.compile(r"\p{Latin}")
+# Letter case comes from this pinned library, since what `str` knows of it changes with each Python.
+_SMALL = regex.compile(r"\p{Lowercase}")
+_CASE_FOLDING = regex.UNICODE | regex.IGNORECASE | regex.FULLCASE
 _MARKS = regex.compile(r"\p{M}")
 _ALPHABETS_LIKE_LATIN = regex.compile(r"[\p{Cyrillic}\p{Greek}\p{Armenian}\p{Cherokee}\p{Lisu}\p{Coptic}]")
 
@@ -55,7 +59,7 @@ def _ascii_twin(character: str) -> str:
     for twin in sorted(twins, key=lambda twin: not twin.isascii()):
         if len(twin) == 1 and twin.isalpha() and _LATIN.match(twin) and len(plain := anyascii(twin)) == 1:
             # Unicode folds I into l, and small capitals stand in for small letters.
-            return plain.lower() if character.islower() else "I" if plain == "l" else plain.upper()
+            return plain.lower() if _SMALL.match(character) else "I" if plain == "l" else plain.upper()
     return ""
 
 
@@ -88,7 +92,7 @@ def _describe(character: str) -> tuple[int, str, str]:
     if _LATIN.match(character) and (plain := anyascii(character)).isalpha():
         return sorts.ACCENTED, _ascii_twin(character) or plain[: sorts.LONGEST_ASCII_REPLACEMENT], ""
     twin = _ascii_twin(bare[:1]) if _ALPHABETS_LIKE_LATIN.match(bare) else ""
-    folded = character if "가" <= character <= "힣" else apart.casefold()
+    folded = character if "가" <= character <= "힣" else fold_case(_CASE_FOLDING, apart)
     if len(folded.encode()) > sorts.LONGEST_REPLACEMENT or any(part.isascii() for part in folded):
         folded = character
     return sorts.GLYPH if _SPACELESS.match(character) else sorts.LETTER, folded, twin
