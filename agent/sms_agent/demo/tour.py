@@ -42,7 +42,7 @@ def show(
             listener = keep(listen("127.0.0.1", console_port, token))
 
         display.heading(terminal, "1. Starting a Kafka-compatible broker and an agent")
-        with terminal.status("The first start compiles the filter, which takes about 15 s"):
+        with terminal.status("The first start compiles the filter, which takes 10 to 30 s"):
             with signals.postponed():
                 bootstrap = keep(relayed(keep(EmbeddedBroker()).port))
                 agent = keep(Agent(bootstrap, model))

@@ -25,5 +25,5 @@ class Progress:
         if self._said:
             log.warning("Still compiling, after %.0f s", now - self._started)
         else:
-            log.warning("Compiling the filter for this machine. It happens once, and takes about 15 s")
+            log.warning("Compiling the filter for this machine. It happens once, and takes 10 to 30 s")
         self._due, self._said = now + _THEN_EVERY, True
