@@ -76,12 +76,11 @@ def labels(rig, client, count):
         agent.process.send_signal(signal.SIGSTOP)
         rig.write(topics.feedback, values)
         agent.process.send_signal(signal.SIGCONT)
-        waits, seed = [], 0
-        while agent.metric("sms_labels_total") < count or agent.metric("sms_feedback_lag"):
+        waits, seed, held = [], 0, None
+        # Until the model stops growing. The lag will not do, since it is only looked up now and then.
+        while held != (held := agent.metric("sms_model_labels")) or not held:
             waits += message_latencies(probe, 100, 3, seed := seed + 1, settling=0)
-        print(
-            f"  during a burst of {agent.metric('sms_model_labels'):,.0f} labels, the longest wait: {max(waits):.2f} s"
-        )
+        print(f"  during a burst of {held:,.0f} labels, the longest wait: {max(waits):.2f} s")
         agent.stop()
 
     for name, target in ("full replay", 60), ("restart from a snapshot", 5):
