@@ -76,11 +76,10 @@ def labels(rig, client, count):
         agent.process.send_signal(signal.SIGSTOP)
         rig.write(topics.feedback, values)
         agent.process.send_signal(signal.SIGCONT)
-        waits, seed, held = [], 0, None
-        # Until the model stops growing. The lag will not do, since it is only looked up now and then.
-        while held != (held := agent.metric("sms_model_labels")) or not held:
+        waits, seed = [], 0
+        while agent.metric("sms_model_labels") < count:  # no two of these labels share a text
             waits += message_latencies(probe, 100, 3, seed := seed + 1, settling=0)
-        print(f"  during a burst of {held:,.0f} labels, the longest wait: {max(waits):.2f} s")
+        print(f"  during a burst of {count:,} labels, the longest wait: {max(waits):.2f} s")
         agent.stop()
 
     for name, target in ("full replay", 60), ("restart from a snapshot", 5):

@@ -119,17 +119,14 @@ def test_a_batch_is_bounded_by_its_unpacked_size(join, bootstrap, topics):
     assert max(sizes) * 40_000 < 8 << 20
 
 
-def test_an_assignment_that_kafka_python_cannot_parse_is_a_reason_to_join_again(
-    bootstrap, topics, monkeypatch
-):
+@pytest.mark.parametrize("connection", ["kafka-python"], indirect=True)
+def test_an_assignment_that_cannot_be_parsed_is_a_reason_to_join_again(join, client, topics, monkeypatch):
     """A coordinator sends no bytes at all to a member that the group's leader left out."""
     decode = ConsumerProtocolAssignment.decode
-    membership = Membership.of(topics.group_id, topics.inbound, Delivery(instance_id="only"), 10**6)
-    with connect(Connection(bootstrap, client="kafka-python")) as client:
-        write(client, topics.inbound[0], numbered(3))
-        with monkeypatch.context() as patch, client.join(membership) as member:
-            patch.setattr(ConsumerProtocolAssignment, "decode", lambda _: decode(b""))
-            with pytest.raises(Interrupted):
-                take(member, 1)
-        with client.join(membership) as member:
-            assert take(member, 3) == (numbered(3), 0)
+    write(client, topics.inbound[0], numbered(3))
+    with monkeypatch.context() as patch, join() as member:
+        patch.setattr(ConsumerProtocolAssignment, "decode", lambda _: decode(b""))
+        with pytest.raises(Interrupted):
+            take(member, 1)
+    with join() as member:
+        assert take(member, 3) == (numbered(3), 0)
